@@ -1,0 +1,1 @@
+"""Text detection for photographs and video."""

@@ -1,0 +1,1 @@
+"""Components or words into lines, and lines into reading order."""

@@ -1,0 +1,77 @@
+"""Components' pixel masks and feature rows, kept in a record's arrays and keyed by id."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from scenetext.errors import InputError
+from scenetext.records import Box, Record
+
+
+class Mask(NamedTuple):
+    """A component's pixels, cropped to it, on the grid of the image resized by `scale`."""
+
+    pixels: np.ndarray
+    """bool, (rows, columns)."""
+    left: int
+    top: int
+    scale: float
+
+    def box(self, width: int, height: int) -> Box:
+        """Its box in the full-size image: inside it, and never empty."""
+        rows, columns = self.pixels.shape
+        left = min(max(round(self.left / self.scale), 0), width - 1)
+        top = min(max(round(self.top / self.scale), 0), height - 1)
+        right = min(max(round((self.left + columns) / self.scale), left + 1), width)
+        bottom = min(max(round((self.top + rows) / self.scale), top + 1), height)
+        return left, top, right, bottom
+
+    def filling(self, box: Box) -> np.ndarray:
+        """The pixels stretched over the component's full-size `box`."""
+        size = (box[2] - box[0], box[3] - box[1])
+        smooth = cv2.INTER_AREA if self.scale > 1 else cv2.INTER_LINEAR
+        return cv2.resize(self.pixels.astype(np.uint8) * 255, size, interpolation=smooth) > 127
+
+
+def store_masks(record: Record, masks: Mapping[int, Mask]) -> None:
+    """Keep the masks of the record's present components, packed: NPZ is slow per member."""
+    ids = [component.id for component in record.components if component.id in masks]
+    kept = [masks[key] for key in ids]
+    windows = [(mask.left, mask.top, *mask.pixels.shape[::-1]) for mask in kept]
+    record.arrays["masks"] = {
+        "ids": np.array(ids, np.int32),
+        "windows": np.array(windows, np.int32).reshape(-1, 4),
+        "scales": np.array([mask.scale for mask in kept], np.float64),
+        "bits": np.packbits(np.concatenate([np.zeros(0, bool), *(m.pixels.ravel() for m in kept)])),
+    }
+
+
+def load_masks(record: Record) -> dict[int, Mask]:
+    """Masks by component id. A component that a user added has none."""
+    if "masks" not in record.arrays:
+        return {}
+    bundle = record.arrays["masks"]
+    pixels = np.unpackbits(bundle["bits"]).view(bool)
+    masks, start = {}, 0
+    for key, (left, top, columns, rows), scale in zip(
+        bundle["ids"].tolist(), bundle["windows"].tolist(), bundle["scales"].tolist(), strict=True
+    ):
+        end = start + rows * columns
+        masks[key] = Mask(pixels[start:end].reshape(rows, columns), left, top, scale)
+        start = end
+    return masks
+
+
+def store_features(record: Record, name: str, ids: Sequence[int], values: np.ndarray) -> None:
+    record.arrays[name] = {"ids": np.array(ids, np.int32), "values": values}
+
+
+def load_features(record: Record, name: str, ids: Sequence[int]) -> np.ndarray:
+    """One row for each of `ids`. `name` is that of the stage which supplies them."""
+    bundle = record.arrays.get(name)
+    row_of = {} if bundle is None else {key: row for row, key in enumerate(bundle["ids"].tolist())}
+    if bundle is None or any(key not in row_of for key in ids):
+        raise InputError(f"{record.image}: features are missing; run `{name}` before this stage")
+    return bundle["values"][[row_of[key] for key in ids]]

@@ -1,0 +1,92 @@
+"""What is known about one image, page or frame. docs/records.md describes the JSON form.
+
+Hold only plain Python numbers here, rounded when they are set: a stage must see the same values
+whether its record came through a pipe or straight from the stage before.
+"""
+
+from collections.abc import Iterable
+from typing import Any
+
+import msgspec
+
+from scenetext.arrays import Arrays
+
+VERSION = 1
+
+Box = tuple[int, int, int, int]
+"""Left, top, right, bottom on pixel edges of the full-size image; right and bottom exclusive."""
+Polygon = list[tuple[int, int]]
+"""Clockwise from the text's top left."""
+
+
+class Item(msgspec.Struct, kw_only=True, omit_defaults=True):
+    id: int
+    box: Box
+    score: float | None = None
+    parents: list[int] = []
+    """The items that this one was merged or split from."""
+    extra: dict[str, Any] = {}
+    """Fields that we do not know, to be written back as they came."""
+
+
+class Component(Item, kw_only=True):
+    """A connected patch of ink: a character, a part of one, or a false alarm."""
+
+    stroke_width: float | None = None
+    color: tuple[int, int, int] | None = None
+    polarity: str | None = None
+    """`dark` or `light`, against its background."""
+    word: int | None = None
+    """The proposed word inside which it was sought."""
+
+
+class Outlined(Item, kw_only=True):
+    polygon: Polygon
+    angle: float
+    """Degrees, counter-clockwise as seen."""
+    text: str | None = None
+    track: int | None = None
+
+
+class Word(Outlined, kw_only=True):
+    components: list[int] = []
+
+
+class Line(Outlined, kw_only=True):
+    words: list[int] = []
+
+
+class Record(msgspec.Struct, kw_only=True):
+    version: int = VERSION
+    recipe: str
+    image: str
+    width: int = 0
+    height: int = 0
+    page: int | None = None
+    frame: int | None = None
+    pts: int | None = None
+    time: float | None = None
+    error: str | None = None
+    source: dict[str, Any] = {}
+    """How the first stage decoded the image, and its fingerprint."""
+    stages: list[dict[str, Any]] = []
+    components: list[Component] = []
+    words: list[Word] = []
+    lines: list[Line] = []
+    next_id: int = 0
+    arrays: Arrays = msgspec.field(default_factory=Arrays)
+    extra: dict[str, Any] = {}
+
+    def new_id(self) -> int:
+        self.next_id += 1
+        return self.next_id - 1
+
+    def has_run(self, stage: str) -> bool:
+        return any(entry["name"] == stage for entry in self.stages)
+
+    def keep_components(self, components: Iterable[Component]) -> None:
+        """Replace the components, and take those that are gone out of their words."""
+        self.components = list(components)
+        kept = {component.id for component in self.components}
+        for word in self.words:
+            word.components = [member for member in word.components if member in kept]
