@@ -1,0 +1,1 @@
+"""Ground truth and other tools' label formats: reading, pairing with images, and writing."""

@@ -1,0 +1,111 @@
+"""Files that may lie in a folder or a zip, and the stems by which they pair with images."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from scenetext.errors import InputError
+
+_DECORATIONS = re.compile(r"^(?:poly_gt_|gt_|res_)+|(?:_gt)+$", re.IGNORECASE)
+
+
+def pairing_stem(name: str) -> str:
+    """What `photos/img_1.jpg`, `gt_img_1.txt`, `res_img_1.txt` and `img_1_GT.png` share."""
+    return _DECORATIONS.sub("", PurePosixPath(name.replace("\\", "/")).stem)
+
+
+@dataclass(frozen=True)
+class File:
+    """A file on disk, or the `member` of a zip there."""
+
+    path: Path
+    member: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.path}/{self.member}" if self.member else str(self.path)
+
+    @property
+    def name(self) -> str:
+        return PurePosixPath(self.member).name if self.member else self.path.name
+
+    @property
+    def suffix(self) -> str:
+        return PurePosixPath(self.name).suffix.lower()
+
+    def read_bytes(self) -> bytes:
+        with _naming_failures(self):
+            if self.member is None:
+                return self.path.read_bytes()
+            with zipfile.ZipFile(self.path) as archive:
+                return archive.read(self.member)
+
+
+def list_files(path: Path) -> list[File]:
+    """The visible files in a folder or zip at any depth, sorted; or the one file named.
+
+    Zips in a folder are opened too, unless they have been unpacked beside themselves.
+    """
+    if path.is_dir():
+        inside = sorted(p for p in path.rglob("*") if _is_visible(p.relative_to(path).parts))
+        wanted = (p for p in inside if p.is_file() and not _is_unpacked_zip(p))
+        return [file for p in wanted for file in list_files(p)]
+    if not path.exists():
+        raise InputError(f"{path}: no such file or folder")
+    if not _is_zip(path):
+        return [File(path)]
+    with _naming_failures(File(path)), zipfile.ZipFile(path) as archive:
+        members = sorted(info.filename for info in archive.infolist() if not info.is_dir())
+    return [File(path, member) for member in members if _is_visible(PurePosixPath(member).parts)]
+
+
+def read_files(files: list[File]) -> Iterator[tuple[File, bytes]]:
+    """Each file with its content. A zip's index is read once, not once for each member."""
+    archives: dict[Path, zipfile.ZipFile] = {}
+    try:
+        for file in files:
+            if file.member is None:
+                yield file, file.read_bytes()
+                continue
+            with _naming_failures(file):
+                if file.path not in archives:
+                    archives[file.path] = zipfile.ZipFile(file.path)
+                content = archives[file.path].read(file.member)
+            yield file, content
+    finally:
+        for archive in archives.values():
+            archive.close()
+
+
+def decode_lines(file: File, content: bytes) -> list[str]:
+    """The lines of UTF-8 text, whatever their endings."""
+    try:
+        return re.split(r"\r\n|\r|\n", content.decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        line = content.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{file}:{line}: not UTF-8 text; save the file as UTF-8") from error
+
+
+def _is_zip(path: Path) -> bool:
+    return path.suffix.lower() == ".zip"
+
+
+def _is_unpacked_zip(path: Path) -> bool:
+    return _is_zip(path) and path.with_suffix("").is_dir()
+
+
+def _is_visible(parts: tuple[str, ...]) -> bool:
+    return not any(part.startswith(".") or part == "__MACOSX" for part in parts)
+
+
+@contextmanager
+def _naming_failures(file: File) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror or error}") from error
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"{file}: cannot read the zip: {error}") from error

@@ -1,0 +1,209 @@
+"""Text files with one region a row: ICDAR 2013 and 2015, polygons, MSRA-TD500 and characters.
+
+Nothing in a row says where its numbers end and its text begins: `1,888` after four corners may be
+a price or a fifth corner. So the layout is settled once, from all the files of a set.
+"""
+
+import math
+import re
+from dataclasses import dataclass, replace
+from enum import Enum
+
+import numpy as np
+
+from scenetext.errors import InputError
+from scenetext.formats.truth import DONT_CARE, Region, Truth, labelled_region, rectangle
+
+_PADDING = ",;\t "
+_FIRST_SEPARATOR = re.compile(r'[-+\d.,"]+ *([;\t])|[-+\d."]+ *(,)')
+_THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+([^,\d]|$)")
+_ROUND_THOUSANDS = re.compile(r"\d{1,3},0\d\d,\d{3}")
+
+
+def _field(separator: str, point: str) -> re.Pattern[str]:
+    number = rf"[-+]?(?:\d+(?:[{point}]\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?"
+    return re.compile(rf'("?)({number})\1(?:{separator}|$)')
+
+
+# By a row's first separator. Only `;` and tab leave the comma free to be a decimal point.
+_FIELDS = {
+    ",": _field(r'\s*,\s*|\s+(?=")', "."),
+    " ": _field(r"\s*,\s*|\s+", "."),
+    ";": _field(r"\s*;\s*", ".,"),
+    "\t": _field(r"\s+", ".,"),
+}
+
+
+class Layout(Enum):
+    """Each value is how a message describes the row that was expected."""
+
+    BOXES = "left, top, right, bottom, then any text"
+    QUADS = "x and y of four corners, then any text"
+    POLYGONS = "x and y of three or more corners, then any text (quoted, if it starts like 7,a)"
+    BARE_POLYGONS = "x and y of three or more corners"
+    TURNED_BOXES = "index, difficult (0 or 1), x, y, width, height, radians"
+    CHARACTERS = "red, green, blue, centre x and y, left, top, right, bottom, then the character"
+
+
+@dataclass(frozen=True)
+class Row:
+    """A line and the numbers that it starts with, of which the last few may belong to its text."""
+
+    place: str
+    line: str
+    numbers: list[float]
+    starts: list[int]
+
+    def text_after(self, count: int) -> str:
+        return self.line[self.starts[count] :]
+
+    @property
+    def tail(self) -> str:
+        """What follows all the numbers, less the empty cells that spreadsheets add."""
+        return self.text_after(len(self.numbers)).strip(_PADDING)
+
+    def refuse(self, layout: Layout) -> InputError:
+        return InputError(f"{self.place}: expected {layout.value}; found {self.line[:80]!r}")
+
+
+def split_rows(file: str, lines: list[str]) -> list[Row]:
+    """The rows that are not blank."""
+    rows = (_split_row(f"{file}:{number}", line) for number, line in enumerate(lines, start=1))
+    return [row for row in rows if row.line]
+
+
+def settle_layout(rows: list[Row]) -> Layout:
+    """What the rows of a whole set hold. A few damaged rows do not change the answer."""
+    if 2 * sum(_is_turned_box(row) for row in rows) > len(rows):
+        return Layout.TURNED_BOXES
+    sizes = [_evident_size(row) for row in rows]
+    if 2 * sum(size <= 4 for size in sizes) > len(rows):
+        return Layout.BOXES
+    if any(row.tail or len(row.numbers) % 2 for row in rows):
+        return Layout.POLYGONS if max(sizes) > 8 else Layout.QUADS
+    return Layout.BARE_POLYGONS if max(sizes, default=0) > 8 else Layout.QUADS
+
+
+def read_regions(rows: list[Row], layout: Layout) -> Truth:
+    """One file's rows as truth."""
+    if layout is Layout.TURNED_BOXES:
+        return Truth([_turned_box(row) for row in rows], level="lines")
+    if layout is Layout.BOXES:
+        return Truth([_box(row) for row in rows])
+    regions = (_polygon(row, layout) for row in rows)
+    # Total-Text marks some unreadable specks with a single point, which covers nothing.
+    return Truth([region for region in regions if len(region.polygon) >= 3])
+
+
+def holds_characters(rows: list[Row]) -> bool:
+    """Whether most rows have a colour, a centre, a box around that centre, and a character."""
+    return 2 * sum(_is_character(row) or row.line[0] == "#" for row in rows) > len(rows)
+
+
+def read_characters(file: str, lines: list[str]) -> list[Region]:
+    """ICDAR 2013 character rows. A leading `#` means don't care, and a blank row ends a word."""
+    characters: list[Region] = []
+    word = 0
+    for number, line in enumerate(lines, start=1):
+        row = _split_row(f"{file}:{number}", line.lstrip().removeprefix("#"))
+        if not row.line:
+            if characters and characters[-1].word == word:
+                word += 1
+            continue
+        if len(row.numbers) < 9 or not all(0 <= value <= 255 for value in row.numbers[:3]):
+            raise row.refuse(Layout.CHARACTERS)
+        red, green, blue = (int(value) for value in row.numbers[:3])
+        ignore = line.lstrip().startswith("#")
+        region = _inclusive_box(row, start=5)
+        characters.append(replace(region, ignore=ignore, color=(red, green, blue), word=word))
+    return characters
+
+
+def _split_row(place: str, line: str) -> Row:
+    line = line.strip() if line.strip(_PADDING) else ""
+    first = _FIRST_SEPARATOR.match(line)
+    field = _FIELDS[first[1] or first[2] if first else " "]
+    # A number in quotes is text, unless the row quotes every field.
+    quote = '"' if line.startswith('"') else ""
+    numbers, starts = [], [0]
+    while (match := field.match(line, starts[-1])) and match[1] == quote:
+        numbers.append(float(match[2].replace(",", ".")))
+        starts.append(match.end())
+    return Row(place, line, numbers, starts)
+
+
+def _evident_size(row: Row) -> int:
+    """How many of a row's numbers are surely coordinates, and not a figure such as 1,234,567."""
+    size = len(row.numbers) // 2 * 2
+    if size == 6 and not row.tail:
+        return 4
+    if size == 10 and (_THOUSANDS.match(row.text_after(8)) or _fifth_corner_strays(row)):
+        return 8
+    return size
+
+
+def _fifth_corner_strays(row: Row) -> bool:
+    corners = np.reshape(row.numbers[:10], (5, 2))
+    extent = np.ptp(corners[:4], axis=0).max()
+    return bool(np.ptp(corners, axis=0).max() > 2 * extent)
+
+
+def _is_turned_box(row: Row) -> bool:
+    return len(row.numbers) == 7 and row.numbers[1] in (0, 1) and not row.tail
+
+
+def _is_character(row: Row) -> bool:
+    if len(row.numbers) < 9 or not row.text_after(9) or max(row.numbers[:3]) > 255:
+        return False
+    x, y, left, top, right, bottom = row.numbers[3:9]
+    return left <= x <= right and top <= y <= bottom
+
+
+def _turned_box(row: Row) -> Region:
+    if not _is_turned_box(row) or min(row.numbers[4:6]) < 0:
+        raise row.refuse(Layout.TURNED_BOXES)
+    _, difficult, x, y, width, height, radians = row.numbers
+    cos, sin = math.cos(radians), math.sin(radians)
+    corners = rectangle(-width / 2, -height / 2, width / 2, height / 2)
+    turned = corners @ np.array([[cos, sin], [-sin, cos]]) + (x + width / 2, y + height / 2)
+    return labelled_region(row.place, turned, None, ignore=difficult == 1)
+
+
+def _box(row: Row) -> Region:
+    if len(row.numbers) >= 8:
+        return _polygon(row, settle_layout([row]))
+    if len(row.numbers) < 4:
+        raise row.refuse(Layout.BOXES)
+    return _inclusive_box(row, start=0)
+
+
+def _inclusive_box(row: Row, start: int) -> Region:
+    left, top, right, bottom = row.numbers[start : start + 4]
+    if right < left or bottom < top:
+        raise InputError(f"{row.place}: right is less than left, or bottom less than top")
+    corners = rectangle(left, top, right + 1, bottom + 1)
+    return labelled_region(row.place, corners, _text(row, start + 4))
+
+
+def _polygon(row: Row, layout: Layout) -> Region:
+    count = len(row.numbers)
+    size = 8 if layout is Layout.QUADS else count // 2 * 2
+    if layout is Layout.POLYGONS and count > 8 and row.line[-1].isdigit() and not row.tail:
+        size = (count - 1) // 2 * 2  # The text is itself a number.
+        if size > 8 and _ROUND_THOUSANDS.fullmatch(row.text_after(size - 2)):
+            size -= 2
+    if count < max(size, 2 if row.tail == DONT_CARE else 6):
+        raise row.refuse(layout)
+    lost_a_number = size < count and row.tail and not _THOUSANDS.match(row.text_after(size))
+    if lost_a_number and layout is Layout.POLYGONS:
+        raise row.refuse(layout)
+    return labelled_region(row.place, row.numbers[:size], _text(row, size), min_corners=1)
+
+
+def _text(row: Row, count: int) -> str:
+    """The rest of the row, less its quotes. ICDAR escapes inner ones, spreadsheets double them."""
+    text = row.text_after(count)
+    bare = text.rstrip(_PADDING)
+    if len(bare) >= 2 and bare[0] == bare[-1] == '"':
+        return re.sub(r'\\(["\\])|"(")', lambda match: match[1] or match[2], bare[1:-1])
+    return bare if bare in ("", DONT_CARE) else text
