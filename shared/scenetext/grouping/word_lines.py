@@ -1,0 +1,149 @@
+"""Join words into lines at any angle: along their baselines, or down a stack."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from scenetext.geometry import Extent, angle_of, extent_of, text_axes
+from scenetext.neighbours import overlapping_pairs
+from scenetext.records import Word
+
+_HEIGHT_RATIO = 2.0
+_TURN = 25.0
+_BENT = 14.0
+"""A line whose words turn by more degrees than this gets an outline that follows them."""
+_TALL = 2.0
+"""A word this many times as high as it is long is a stack of letters, or else a lone I or 1."""
+_STACK_GAP = 0.8
+
+
+class _Port(NamedTuple):
+    """The middle of the side by which a line enters or leaves a word."""
+
+    x: float
+    y: float
+    angle: float
+    size: float
+
+
+class _Ends(NamedTuple):
+    entry: _Port
+    exit: _Port
+    tallness: float
+
+
+def _turn(one: float, other: float) -> float:
+    return (other - one + 180) % 360 - 180
+
+
+def _port(one: Sequence[float], other: Sequence[float], angle: float) -> _Port:
+    return _Port((one[0] + other[0]) / 2, (one[1] + other[1]) / 2, angle, math.dist(one, other))
+
+
+def _is_curved(word: Word) -> bool:
+    return len(word.polygon) > 4 and len(word.polygon) % 2 == 0
+
+
+def _ends(word: Word, extent: Extent, *, stacked: bool) -> _Ends:
+    tallness = extent.height / max(extent.length, 1)
+    if _is_curved(word) and not stacked:
+        points, half = word.polygon, len(word.polygon) // 2
+        first = angle_of(*np.subtract(points[1], points[0]))
+        last = angle_of(*np.subtract(points[half - 1], points[half - 2]))
+        return _Ends(
+            _port(points[0], points[-1], first), _port(*points[half - 1 : half + 1], last), 0
+        )
+    a, b, c, d = extent.corners().tolist()
+    if stacked:
+        return _Ends(_port(a, b, word.angle - 90), _port(d, c, word.angle - 90), tallness)
+    return _Ends(_port(a, d, word.angle), _port(b, c, word.angle), tallness)
+
+
+def _link_cost(leave: _Port, enter: _Port, max_gap: float) -> float | None:
+    """How poorly one word follows another, or None if it cannot."""
+    small, large = sorted((max(leave.size, 1), max(enter.size, 1)))
+    turn = _turn(leave.angle, enter.angle)
+    if large > _HEIGHT_RATIO * small or abs(turn) > _TURN:
+        return None
+    heading = math.radians(leave.angle + turn / 2)
+    x, y = enter.x - leave.x, enter.y - leave.y
+    gap = x * math.cos(heading) - y * math.sin(heading)
+    offset = abs(x * math.sin(heading) + y * math.cos(heading))
+    if not -0.6 * small < gap < max_gap * (small + large) / 2 or offset > 0.4 * large:
+        return None
+    return (abs(gap) + 2 * offset) / large
+
+
+def _links(
+    ends: Sequence[_Ends], pairs: list[list[int]], max_gap: float
+) -> Iterator[tuple[float, int, int]]:
+    for pair in pairs:
+        for first, second in (pair, pair[::-1]):
+            cost = _link_cost(ends[first].exit, ends[second].entry, max_gap)
+            if cost is not None:
+                yield cost, first, second
+
+
+def _chains(count: int, links: Iterator[tuple[float, int, int]]) -> list[list[int]]:
+    """Take the best links first, one into and one out of each word, and never close a ring."""
+    following: dict[int, int] = {}
+    followers: set[int] = set()
+    far_end = list(range(count))
+    for _, first, second in sorted(links):
+        if first not in following and second not in followers and far_end[first] != second:
+            following[first] = second
+            followers.add(second)
+            head, tail = far_end[first], far_end[second]
+            far_end[head], far_end[tail] = tail, head
+    chains = [[index] for index in range(count) if index not in followers]
+    for chain in chains:
+        while chain[-1] in following:
+            chain.append(following[chain[-1]])
+    return chains
+
+
+def chain_words(words: Sequence[Word], max_gap: float) -> list[list[Word]]:
+    """Each line's words, as they are read. `max_gap` is in word heights."""
+    if not words:
+        return []
+    extents = [extent_of(word.polygon, word.angle) for word in words]
+    reach = np.array([min(e.height, 3 * e.length) for e in extents]) * max(max_gap, _STACK_GAP)
+    boxes = np.array([word.box for word in words]) + reach[:, None] * (-1, -1, 1, 1) * 0.75
+    pairs = overlapping_pairs(boxes).tolist()
+
+    along = [
+        _ends(word, extent, stacked=False) for word, extent in zip(words, extents, strict=True)
+    ]
+    beside = [pair for pair in pairs if min(along[i].tallness for i in pair) < _TALL]
+    chains = _chains(len(words), _links(along, beside, max_gap))
+
+    narrow = [chain[0] for chain in chains if len(chain) == 1 and along[chain[0]].tallness > 0.75]
+    place = {index: position for position, index in enumerate(narrow)}
+    down = [_ends(words[index], extents[index], stacked=True) for index in narrow]
+    above = [[place[a], place[b]] for a, b in pairs if a in place and b in place]
+    stacks = _chains(len(narrow), _links(down, above, _STACK_GAP))
+    return [[words[index] for index in chain] for chain in chains if chain[0] not in place] + [
+        [words[narrow[position]] for position in stack] for stack in stacks
+    ]
+
+
+def line_outline(words: Sequence[Word]) -> tuple[np.ndarray, float]:
+    """The polygon and angle of the line that holds these words, given in reading order."""
+    polygons = [np.array(word.polygon, float) for word in words]
+    if len(words) == 1:
+        return polygons[0], words[0].angle
+    chord = angle_of(*(polygons[-1].mean(axis=0) - polygons[0].mean(axis=0)))
+    mean = angle_of(*sum(text_axes(word.angle)[0] for word in words))
+    turns = [_turn(mean, word.angle) for word in words]
+    is_stack = abs(_turn(mean, chord)) > 45
+    bent = max(turns) - min(turns) > _BENT * 2 or any(map(_is_curved, words))
+    if bent and not is_stack:
+        tops = [polygon[: len(polygon) // 2] for polygon in polygons]
+        bottoms = [polygon[len(polygon) // 2 :] for polygon in reversed(polygons)]
+        return np.vstack(tops + bottoms), mean
+    points = np.vstack(polygons)
+    angles = (mean, chord + 90 * is_stack)
+    best = min((extent_of(points, angle) for angle in angles), key=lambda e: e.length * e.height)
+    return best.corners(), best.angle

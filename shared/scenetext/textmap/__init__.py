@@ -1,0 +1,1 @@
+"""Word proposals from a small fully convolutional network."""

@@ -1,0 +1,61 @@
+"""Grow the contour of a word's kernel back into the outline of the word."""
+
+import math
+
+import cv2
+import numpy as np
+
+from scenetext.geometry import angle_of, extent_of
+
+_ELONGATED = 2.5
+"""A kernel this many times as long as it is thick shows its own direction."""
+_STRAIGHT_FILL = 0.62
+"""A kernel that fills less of its rectangle is curved."""
+_CONTOUR_POINTS = 56
+_RIBBON_POINTS = 7
+
+
+def _spine(contour: np.ndarray) -> np.ndarray:
+    """Points along the middle of a ribbon: fold its contour where the two halves lie closest."""
+    closed = np.vstack([contour, contour[:1]])
+    travelled = np.append(0, np.hypot(*np.diff(closed, axis=0).T).cumsum())
+    stops = np.linspace(0, travelled[-1], _CONTOUR_POINTS, endpoint=False)
+    even = np.column_stack([np.interp(stops, travelled, axis) for axis in closed.T])
+    folds = np.arange(_CONTOUR_POINTS // 2)[:, None]
+    steps = np.linspace(0, _CONTOUR_POINTS // 2, _RIBBON_POINTS).round().astype(int)
+    one, other = even[(folds + steps) % _CONTOUR_POINTS], even[folds - steps]
+    best = np.square(one - other).sum(axis=(1, 2)).argmin()
+    spine: np.ndarray = (one[best] + other[best]) / 2
+    return spine
+
+
+def _ribbon(contour: np.ndarray, margin: float, direction: float) -> tuple[np.ndarray, float]:
+    spine = _spine(contour)
+    chord = spine[-1] - spine[0]
+    if math.cos(math.radians(angle_of(*chord) - direction)) < 0:
+        spine, chord = spine[::-1].copy(), -chord
+    along = np.gradient(spine, axis=0)
+    along /= np.maximum(np.hypot(*along.T), 1e-6)[:, None]
+    half = cv2.contourArea(contour) / max(np.hypot(*np.diff(spine, axis=0).T).sum(), 1) / 2
+    spine[0] -= margin * along[0]
+    spine[-1] += margin * along[-1]
+    down = along[:, ::-1] * (-1, 1) * (half + margin)
+    return np.vstack([spine - down, (spine + down)[::-1]]), angle_of(*chord)
+
+
+def grow_outline(contour: np.ndarray, margin: float, direction: float) -> tuple[np.ndarray, float]:
+    """A word's polygon and angle, from its kernel's float32 (n, 2) contour.
+
+    `direction` is the network's idea of the angle. It settles which of a rectangle's four sides is
+    the top, and is all that there is to go on for a lone character.
+    """
+    _, (width, height), turn = cv2.minAreaRect(contour)
+    if max(width, height) > 3.5 * margin and min(width, height) > 2.5 * margin:
+        if cv2.contourArea(contour) < _STRAIGHT_FILL * width * height:
+            return _ribbon(contour, margin, direction)
+    angle = direction
+    if max(width, height) > _ELONGATED * min(width, height):
+        angle += (45 - turn - direction) % 90 - 45
+    elif abs(angle) < 5:
+        angle = 0.0
+    return extent_of(contour, angle).padded(margin, margin).corners(), angle

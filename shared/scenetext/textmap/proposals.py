@@ -1,0 +1,68 @@
+"""Read words off the network's maps."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from scenetext.geometry import angle_of
+from scenetext.textmap.channels import SHRINK, STRIDE, Channel
+from scenetext.textmap.maps import Maps, logit, sigmoid
+from scenetext.textmap.outlines import grow_outline
+
+
+@dataclass(slots=True)
+class Proposal:
+    polygon: np.ndarray
+    """float32 (n, 2), in the full-size image."""
+    angle: float
+    score: float
+    thickness: float
+    """In pixels as the network saw them."""
+    scale: float
+    cut: bool = False
+    """Whether it runs out of the window that the network saw."""
+
+
+def _contour(chance: np.ndarray, threshold: float) -> np.ndarray | None:
+    """The outline of one kernel, in cells, to a quarter of a cell."""
+    fine = cv2.resize(chance, None, fx=STRIDE, fy=STRIDE, interpolation=cv2.INTER_LINEAR)
+    contours, _ = cv2.findContours(
+        (fine > threshold).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
+    )
+    if not contours:
+        return None
+    return (max(contours, key=cv2.contourArea)[:, 0].astype(np.float32) + 0.5) / STRIDE
+
+
+def read_proposals(maps: Maps, threshold: float) -> list[Proposal]:
+    """One proposal for each kernel."""
+    inside = maps.cells[Channel.KERNEL] > logit(threshold)
+    count, labels, stats, _ = cv2.connectedComponentsWithStats(
+        inside.view(np.uint8), connectivity=4
+    )
+    if count == 1:
+        return []
+    owner, values = labels[inside], maps.cells[:, inside]
+    chance = sigmoid(values[Channel.KERNEL])
+    mass = np.maximum(np.bincount(owner, chance), 1e-6)
+    score, log_thickness, cosine, sine = (
+        (np.bincount(owner, chance * value) / mass).tolist()
+        for value in (chance, *values[[Channel.LOG_THICKNESS, Channel.COSINE, Channel.SINE]])
+    )
+    proposals = []
+    for label, (x, y, width, height, _) in enumerate(stats[1:].tolist(), start=1):
+        left, top = max(x - 1, 0), max(y - 1, 0)
+        window = np.s_[top : y + height + 1, left : x + width + 1]
+        own = sigmoid(maps.cells[Channel.KERNEL][window])
+        own[inside[window] & (labels[window] != label)] = 0
+        contour = _contour(own, threshold)
+        if contour is None:
+            continue
+        thickness = math.exp(log_thickness[label])
+        direction = angle_of(cosine[label], sine[label])
+        polygon, angle = grow_outline(contour, SHRINK * thickness, direction)
+        polygon = maps.to_image(polygon + np.array([left, top])).astype(np.float32)
+        proposals.append(Proposal(polygon, angle, score[label], thickness * STRIDE, maps.scale))
+    return proposals

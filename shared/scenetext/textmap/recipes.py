@@ -1,0 +1,10 @@
+"""The recipes that begin with the dense network."""
+
+from scenetext.grouping.options import GROUP_LINES
+from scenetext.stage import Step
+from scenetext.textmap.options import TEXTMAP
+
+RECIPES = {
+    "fused": (Step(TEXTMAP), Step(GROUP_LINES)),
+    "fast": (Step(TEXTMAP, {"size": 448}), Step(GROUP_LINES)),
+}

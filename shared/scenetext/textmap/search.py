@@ -1,0 +1,88 @@
+"""Coarse to fine: which parts of a picture the network sees, and at which scales."""
+
+import math
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from scenetext.picture import Picture
+from scenetext.textmap.channels import STRIDE, Channel
+from scenetext.textmap.maps import Maps, Network, Window, compute_maps, logit
+from scenetext.textmap.options import TextmapOptions
+
+_FIRST_ENLARGEMENT = 1.5
+"""The most that a small picture is enlarged for the first look."""
+_LARGE_TEXT = 48
+"""Text thicker than this, in pixels as seen, is worth a look from further back."""
+_BLOCK = 4
+"""Closer looks are planned on blocks of this many cells a side."""
+_LEVEL_PIXELS = 160e6
+"""No look enlarges a picture past this, which bounds the memory of its maps."""
+
+
+def first_scale(width: float, height: float, size: int) -> float:
+    """`size` squared pixels for an ordinary photograph. A larger one may hold finer text, so it
+    gets more, though not in proportion."""
+    scale = size / math.sqrt(width * height)
+    return min(max(scale, math.sqrt(scale / 2)), _FIRST_ENLARGEMENT)
+
+
+def _shows_large_text(maps: Maps) -> bool:
+    thick = maps.cells[Channel.LOG_THICKNESS] > math.log(_LARGE_TEXT / STRIDE)
+    return bool((maps.cells[Channel.TEXT][thick] > logit(0.15)).any())
+
+
+def _rectangles(wanted: np.ndarray) -> np.ndarray:
+    """Disjoint (n, 4) boxes that cover a mask, which they are drawn into."""
+    while True:
+        stats = cv2.connectedComponentsWithStats(wanted, connectivity=4)[2][1:]
+        boxes = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
+        if (stats[:, 2] * stats[:, 3] == stats[:, 4]).all():
+            return boxes
+        for left, top, right, bottom in boxes.tolist():
+            wanted[top:bottom, left:right] = 1
+
+
+def _closer_windows(maps: Maps, detail: float, within: Window) -> Iterator[Window]:
+    if detail == 1:
+        yield within
+        return
+    small = (maps.cells[Channel.SMALL] > logit(1 - detail)).view(np.uint8)
+    if not small.any():
+        return
+    # Each block that holds small text or lies within two cells of some, for context.
+    near = cv2.dilate(small, np.ones((_BLOCK + 4, _BLOCK + 4), np.uint8), anchor=(2, 2))
+    for box in _rectangles(np.ascontiguousarray(near[::_BLOCK, ::_BLOCK])):
+        start, end = maps.to_image(box.reshape(2, 2) * _BLOCK).tolist()
+        yield (*map(max, start, within[:2]), *map(min, end, within[2:]))  # type: ignore[misc]
+
+
+def looks(
+    network: Network, picture: Picture, options: TextmapOptions
+) -> Iterator[tuple[Maps, Window]]:
+    """The whole picture; again from further back if it has large text; then the closer looks."""
+    whole = picture.bounds
+    width, height = whole[2] - whole[0], whole[3] - whole[1]
+    closest = min(options.max_scale, math.sqrt(_LEVEL_PIXELS / (width * height)))
+    first = compute_maps(
+        network, picture, min(first_scale(width, height, options.size), closest), whole
+    )
+    yield first, whole
+
+    maps = first
+    while min(width, height) * maps.scale > _LARGE_TEXT and (
+        _shows_large_text(maps) or min(width, height) * maps.scale > options.size
+    ):
+        maps = compute_maps(network, picture, maps.scale / 2, whole)
+        yield maps, whole
+
+    def closer(maps: Maps, within: Window) -> Iterator[tuple[Maps, Window]]:
+        scale = min(2 * maps.scale, closest)
+        if options.detail > 0 and scale > 1.3 * maps.scale:
+            for window in _closer_windows(maps, options.detail, within):
+                finer = compute_maps(network, picture, scale, window)
+                yield finer, window
+                yield from closer(finer, window)
+
+    yield from closer(first, whole)

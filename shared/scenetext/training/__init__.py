@@ -1,0 +1,1 @@
+"""Training of every shipped model. Needs the `train` extra."""

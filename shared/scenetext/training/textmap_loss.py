@@ -1,0 +1,59 @@
+"""How wrong the dense network's maps are."""
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from scenetext.textmap.channels import Channel
+from scenetext.training.textmap_targets import Target
+
+_GAP_SHARE = 0.2
+"""The part of a line's kernel that may be gaps between words."""
+
+
+def _mean(values: Tensor, weight: Tensor) -> Tensor:
+    return (values * weight).sum() / (weight.sum() + 1)
+
+
+def _mask_loss(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
+    """Dice plus cross-entropy, both scaled by the amount of text and not of background."""
+    chance = logits.sigmoid()
+    entropy = functional.binary_cross_entropy_with_logits(logits, target, weight, reduction="sum")
+    error = ((chance - target).square() * weight).sum()
+    dice = error / (((chance.square() + target.square()) * weight).sum() + 50)
+    return dice + 0.25 * entropy / ((target * weight).sum() + 0.02 * target.numel())
+
+
+def _forgive_gaps(logits: Tensor, targets: Tensor) -> Tensor:
+    """Kernel weights that skip the least confident cells along a labelled line."""
+    weight = targets[:, Target.WEIGHT].clone()
+    on_lines = targets[:, Target.LINE] * targets[:, Target.KERNEL] > 0.5
+    for crop, line, said in zip(weight, on_lines, logits.detach(), strict=True):
+        if line.any():
+            crop[line & (said < said[line].quantile(_GAP_SHARE).clamp(max=0))] = 0
+    return weight
+
+
+def textmap_losses(maps: Tensor, targets: Tensor) -> dict[str, Tensor]:
+    """The terms of the loss, by name; training minimises their sum."""
+    kernel, weight = targets[:, Target.KERNEL], targets[:, Target.WEIGHT]
+    in_kernel = kernel * weight * targets[:, Target.TEXT]
+    thickness = functional.smooth_l1_loss(
+        maps[:, Channel.LOG_THICKNESS], targets[:, Target.LOG_THICKNESS], reduction="none", beta=0.1
+    )
+    turn = functional.smooth_l1_loss(
+        maps[:, Channel.COSINE : Channel.SINE + 1],
+        targets[:, Target.COSINE : Target.SINE + 1],
+        reduction="none",
+        beta=0.2,
+    )
+    logits = maps[:, Channel.KERNEL]
+    small = (maps[:, Channel.SMALL], targets[:, Target.SMALL], targets[:, Target.SMALL_WEIGHT])
+    return {
+        "kernel": _mask_loss(logits, kernel, _forgive_gaps(logits, targets)),
+        "text": 0.4 * _mask_loss(maps[:, Channel.TEXT], targets[:, Target.TEXT], weight),
+        "small": 0.15 * _mask_loss(*small),
+        "thickness": 0.6 * _mean(thickness, in_kernel),
+        # A line's label says how it lies but not which end it is read from.
+        "direction": 0.15 * _mean(torch.sum(turn, 1), in_kernel * (1 - targets[:, Target.LINE])),
+    }
