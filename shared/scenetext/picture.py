@@ -37,6 +37,13 @@ class Picture:
     def of(cls, pixels: np.ndarray) -> "Picture":
         return cls(lambda: pixels, pixels.shape[1], pixels.shape[0])
 
+    def whole(self) -> np.ndarray:
+        """All the pixels at full size, whatever `bounds` is. Read only."""
+        if not self._halvings:
+            self._halvings.append(self._decode())
+        pixels, size = self._halvings[0], (self.width, self.height)
+        return pixels if pixels.shape[1::-1] == size else cv2.resize(pixels, size)
+
     def _level(self, scale: float) -> tuple[np.ndarray, float]:
         """The smallest halving with at least `scale`: bilinear sampling from it barely aliases."""
         if not self._halvings:

@@ -10,6 +10,7 @@ from typing import Any
 import msgspec
 
 from scenetext.arrays import Arrays
+from scenetext.errors import printable
 
 VERSION = 1
 
@@ -80,6 +81,19 @@ class Record(msgspec.Struct, kw_only=True):
     def new_id(self) -> int:
         self.next_id += 1
         return self.next_id - 1
+
+    @property
+    def label(self) -> str:
+        """The image with its page or frame, for messages."""
+        if self.frame is not None:
+            return f"{self.image} (frame {self.frame})"
+        return self.image if self.page is None else f"{self.image} (page {self.page})"
+
+    def fail(self, message: str) -> None:
+        """Become an error record. Half-finished results go, lest they be taken for whole ones."""
+        self.error = printable(message)
+        self.components, self.words, self.lines = [], [], []
+        self.arrays.clear()
 
     def has_run(self, stage: str) -> bool:
         return any(entry["name"] == stage for entry in self.stages)

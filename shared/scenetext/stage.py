@@ -10,8 +10,9 @@ A family of stages is a package with three kinds of module:
   record, and the runner appends the `stages` entry afterwards.
 """
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -48,11 +49,28 @@ class Step:
     """Values typed out in the pipe, which tell two steps of the same stage apart."""
 
 
+def check_options(options: Any) -> None:
+    """Refuse values outside the ranges that `option` declared."""
+    for declared in fields(options):
+        value, flag = getattr(options, declared.name), flag_of(declared.name)
+        low, high = declared.metadata.get("low"), declared.metadata.get("high")
+        if isinstance(value, float) and not math.isfinite(value):
+            raise UsageError(f"{flag} must be a finite number")
+        if value is not None and low is not None and value < low:
+            raise UsageError(f"{flag} must be at least {low:g}, not {value}")
+        if value is not None and high is not None and value > high:
+            raise UsageError(f"{flag} must be at most {high:g}, not {value}")
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
 def model_path(model: str) -> Path:
     """The file behind a `--model` value: a shipped model's bare name, or a path."""
-    for suffix in (".onnx", ".npz"):
-        if (shipped := scenetext_models.FOLDER / (model + suffix)).name == model + suffix:
-            if shipped.is_file():
+    if Path(model).name == model:
+        for suffix in (".onnx", ".npz"):
+            if (shipped := scenetext_models.FOLDER / (model + suffix)).is_file():
                 return shipped
     if not Path(model).is_file():
         raise UsageError(f"{model}: no such model file")

@@ -1,0 +1,120 @@
+"""A stage command or `detect` from end to end: inputs, stages, record files, and resuming."""
+
+import os
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, suppress
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+from scenetext.errors import UsageError
+from scenetext.filetypes import MEDIA_SUFFIXES, kind_of
+from scenetext.inputs import Task, tasks_from
+from scenetext.jsonl import Snapshot, snapshot
+from scenetext.partial_files import partial_path
+from scenetext.pipeline import Call
+from scenetext.recipes import DEFAULT_RECIPE
+from scenetext.record_files import RecordFile, RecordStream, open_records
+from scenetext.records import Record
+from scenetext.runner import log, run_tasks
+from scenetext.settings import Reading
+
+
+def run_batch(
+    calls: Sequence[Call],
+    paths: Sequence[str],
+    reading: Reading,
+    *,
+    output: Path | None = None,
+    keep: Path | None = None,
+    arrays: bool = True,
+    resume: bool = False,
+    timing: bool = False,
+    jobs: int = 1,
+    scheduler: str | None = None,
+) -> None:
+    """Write each input's record to `output`, and as it stood after each stage into `keep`."""
+    names = [f"{number}-{call.stage.name}.jsonl" for number, call in enumerate(calls, 1)]
+    files = [*(keep / name for name in names if keep), output]
+    for file in filter(None, files):
+        check_not_input(file, paths)
+    recipe = calls[0].recipe or calls[0].stage.starts or DEFAULT_RECIPE
+    tasks = tasks_from(paths, recipe, reading)
+    work: Callable[[Task], list[Snapshot]] = partial(_work, calls, bool(keep), arrays, timing)
+    with ExitStack() as stack:
+        if scheduler is not None:
+            from scenetext.cluster import on_cluster
+
+            work, slots = stack.enter_context(on_cluster(work, scheduler))
+            jobs = max(jobs, slots)
+        # Entered last to first, so that the main output is the last to look complete.
+        opened = (open_records(file, reading.root, resume=resume) for file in reversed(files))
+        outputs = [stack.enter_context(stream) for stream in opened][::-1]
+        if resume:
+            _skip_written(tasks, outputs, calls)
+        for record, snapshots in run_tasks(work, tasks, jobs):
+            snapshots = snapshots or [snapshot(record, arrays=False)] * len(outputs)
+            for stream, state in zip(outputs, snapshots, strict=True):
+                stream.write(state)
+
+
+def check_not_input(output: Path, paths: Sequence[str | Path]) -> None:
+    """Refuse to write records over an input, or over any image or video."""
+    for target in (output, partial_path(output)):
+        if not target.is_file():
+            continue
+        for path in paths or ["-"]:
+            with suppress(OSError):
+                status = os.fstat(sys.stdin.fileno()) if str(path) == "-" else Path(path).stat()
+                if os.path.samestat(status, target.stat()):
+                    raise UsageError(f"{target} is an input; write to another file")
+    if output.suffix.lower() in MEDIA_SUFFIXES or (output.is_file() and _is_media(output)):
+        raise UsageError(f"{output} names an image or video; records belong in a .jsonl file")
+
+
+def _is_media(path: Path) -> bool:
+    return kind_of(path, unknown="records") != "records"
+
+
+def _work(
+    calls: Sequence[Call], keep: bool, arrays: bool, timing: bool, task: Task
+) -> list[Snapshot]:
+    picture, snapshots = task.picture(), []
+    for call in calls:
+        call.run(task.record, picture, timing=timing)
+        if keep:
+            snapshots.append(snapshot(task.record))
+    return [*snapshots, snapshot(task.record, arrays=arrays)]
+
+
+def _skip_written(
+    tasks: Iterator[Task], outputs: Sequence[RecordStream], calls: Sequence[Call]
+) -> None:
+    """Draw the tasks that an interrupted run finished, making sure that it was the same job."""
+    files = [stream for stream in outputs if isinstance(stream, RecordFile)]
+    if len(files) < len(outputs):
+        raise UsageError("--resume needs -o FILE")
+    count = min(sum(1 for _ in file.written()) for file in files)
+    for number, done in enumerate(islice(files[-1].written(), count), 1):
+        task = next(tasks, None)
+        if task is None or not _is_same_job(done, task.record, calls):
+            raise UsageError(
+                f"cannot resume: record {number} ({done.label}) came from other inputs or options;"
+                " leave out --resume to start again"
+            )
+        if done.error is not None:
+            log.error("%s", done.error)
+    for file in files:
+        file.rewind(count)
+
+
+def _is_same_job(done: Record, planned: Record, calls: Sequence[Call]) -> bool:
+    if done.label != planned.label:
+        return False
+    if done.error is not None:
+        return True
+    entries = [*planned.stages, *(call.entry(planned) for call in calls)]
+    ran, due = ([(e["name"], e.get("options")) for e in es] for es in (done.stages, entries))
+    decoding = ("region", "ignore_exif")
+    return ran == due and all(done.source.get(key) == planned.source.get(key) for key in decoding)

@@ -1,0 +1,97 @@
+"""Any mode and depth of pixels as 8-bit RGB, a band at a time so that huge images fit."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from PIL import Image
+
+_BAND_PIXELS = 4_000_000
+_DEPTHS = (8, 10, 12, 14, 16)
+_DEEP_GREY = ("I", "F", "I;16", "I;16L", "I;16B", "I;16N")
+
+
+def to_rgb(image: Image.Image | np.ndarray, step: int = 1) -> np.ndarray:
+    """Reduce by `step`. An array is (rows, columns) or has 1 to 4 channels, with alpha last."""
+    width, height = image.size if isinstance(image, Image.Image) else image.shape[1::-1]
+    if min(width, height) < step:
+        step = 1
+    sample = next(_bands(image, rows=1))
+    has_alpha = sample.shape[2] in (2, 4)
+    colors = slice(-1 if has_alpha else None)
+    levels = None if sample.dtype == np.uint8 else _levels(image, colors)
+    backdrop = _backdrop(image, levels) if has_alpha else 0
+
+    result = np.empty((height // step, width // step, 3), np.uint8)
+    top = 0
+    for band in _bands(image):
+        pixels = _eight_bits(band[..., colors], levels)
+        if has_alpha:
+            opacity = _opacity(band)
+            pixels = (pixels * opacity + backdrop * (1 - opacity) + 0.5).astype(np.uint8)
+        if step > 1:
+            pixels = _reduced(pixels, step)
+        result[top : top + len(pixels)] = pixels
+        top += len(pixels)
+    return result
+
+
+def _bands(image: Image.Image | np.ndarray, rows: int = 0) -> Iterator[np.ndarray]:
+    """(rows, columns, channels) arrays, with an even number of rows in all but the last."""
+    width, height = image.size if isinstance(image, Image.Image) else image.shape[1::-1]
+    rows = rows or max(_BAND_PIXELS // width // 2, 1) * 2
+    for top in range(0, height, rows):
+        if isinstance(image, np.ndarray):
+            yield np.atleast_3d(image[top : top + rows])
+            continue
+        band = image.crop((0, top, width, min(top + rows, height)))
+        if band.mode not in _DEEP_GREY:
+            mode = "RGBA" if band.has_transparency_data else "RGB"
+            band = band if band.mode == mode else band.convert(mode)
+        yield np.atleast_3d(np.asarray(band))
+
+
+def _levels(image: Image.Image | np.ndarray, colors: slice) -> tuple[float, float]:
+    """The value of black, and the size of one 8-bit step. Files do not say how deep they are."""
+    low, high, whole = 0.0, 0.0, True
+    for band in _bands(image):
+        values = np.nan_to_num(band[..., colors], posinf=0, neginf=0)
+        low, high = min(low, float(values.min())), max(high, float(values.max()))
+        whole = band.dtype.kind in "iu"
+    if not whole and low > -0.1 and high < 1.1:
+        return -0.5 / 255, 1 / 255
+    if low == 0 and high < 2 ** _DEPTHS[-1]:
+        return 0, 2.0 ** (next(depth for depth in _DEPTHS if high < 2**depth) - 8)
+    return low, (high - low) / 255
+
+
+def _eight_bits(values: np.ndarray, levels: tuple[float, float] | None) -> np.ndarray:
+    if levels is None:
+        return values
+    black, step = levels
+    return np.nan_to_num((values.astype(np.float32) - black) / step).clip(0, 255).astype(np.uint8)
+
+
+def _opacity(band: np.ndarray) -> np.ndarray:
+    alpha = band[..., -1:].astype(np.float32)
+    return (alpha / {"u1": 255, "u2": 65535}.get(band.dtype.str[1:], 1)).clip(0, 1)
+
+
+def _backdrop(image: Image.Image | np.ndarray, levels: tuple[float, float] | None) -> int:
+    """Black behind light ink and white behind dark, so that text drawn only in alpha shows."""
+    lightness = 0.0
+    for band in _bands(image):
+        sample = band[::2, ::2]
+        lightness += float(
+            ((_eight_bits(sample[..., :-1], levels) - 127.5) * _opacity(sample)).sum()
+        )
+    return 0 if lightness > 0 else 255
+
+
+def _reduced(pixels: np.ndarray, step: int) -> np.ndarray:
+    import cv2
+
+    rows, columns = pixels.shape[0] // step, pixels.shape[1] // step
+    whole = pixels[: rows * step, : columns * step]
+    if rows == 0:
+        return whole[:, :columns]
+    return np.atleast_3d(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA))

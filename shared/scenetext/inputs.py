@@ -1,0 +1,167 @@
+"""Turns a command's arguments into tasks: one for each image, page, frame or line of records."""
+
+import base64
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from scenetext.errors import InputError, UsageError
+from scenetext.filetypes import kind_of, kind_of_content, media_in
+from scenetext.jsonl import numbered_lines, parse_record
+from scenetext.picture import Picture
+from scenetext.records import Record
+from scenetext.settings import Reading
+from scenetext.sources import (
+    bounds_of,
+    check_unchanged,
+    file_of,
+    fingerprint,
+    first_picture,
+    new_record,
+    picture_of,
+    recorded_path,
+)
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from scenetext.video import Cursor, Ticket
+
+
+@dataclass
+class Task:
+    """Made in order by one thread, and cheaply: the costly part is left to a worker."""
+
+    record: Record
+    root: Path
+    origin: str | None = None
+    """The file and line of a record that was read. None for a new one."""
+    frame: "Callable[[], np.ndarray] | None" = None
+
+    def picture(self) -> Picture:
+        record = self.record
+        if self.frame is not None:
+            return Picture(self.frame, record.width, record.height, bounds_of(record))
+        return (first_picture if self.origin is None else picture_of)(record, self.root)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Another process shares neither our decoder nor our working directory."""
+        frame = None
+        if self.frame is not None:
+            import numpy as np
+
+            frame = partial(np.array, self.frame())
+        return vars(self) | {"root": self.root.absolute(), "frame": frame}
+
+
+def tasks_from(
+    paths: Iterable[str | Path], recipe: str, reading: Reading, *, stills_only: bool = False
+) -> Iterator[Task]:
+    """`recipe` is for new records. What cannot be read becomes a task with an error record."""
+    names = [str(path) for path in paths]
+    if reading.image_stdin:
+        if set(names) - {"-"}:
+            raise UsageError("--image-stdin takes no file arguments")
+        yield from _piped_image(recipe, reading)
+        return
+    for name in names or ["-"]:
+        if name == "-" or not Path(name).is_dir():
+            yield from _file(name, recipe, reading, stills_only)
+            continue
+        empty = True
+        for inside in media_in(name):
+            empty = False
+            yield from _file(inside, recipe, reading, stills_only)
+        if empty:
+            yield _failure(name, recipe, f"{name}: no images or videos in this folder")
+
+
+def _file(name: str, recipe: str, reading: Reading, stills_only: bool) -> Iterator[Task]:
+    kind = kind_of(name)
+    if kind != "records":
+        name = recorded_path(name, reading.root)
+    try:
+        if kind == "records":
+            yield from _records(name, recipe, reading)
+        elif kind == "video":
+            if stills_only:
+                raise InputError(f"{name}: this command takes still images, not video")
+            yield from _frames(name, recipe, reading)
+        else:
+            for page in _pages(reading.root / name) if kind == "tiff" else [None]:
+                record = new_record(name, recipe, reading)
+                record.page = page
+                yield Task(record, reading.root)
+    except InputError as error:
+        yield _failure(name, recipe, str(error))
+
+
+def _failure(name: str, recipe: str, message: str) -> Task:
+    record = new_record(name, recipe, Reading())
+    record.fail(message)
+    return Task(record, Path())
+
+
+def _pages(file: Path | bytes) -> list[int] | list[None]:
+    from scenetext.stills import tiff_pages
+
+    pages = tiff_pages(file)
+    return [None] if pages == [0] else pages
+
+
+def _piped_image(recipe: str, reading: Reading) -> Iterator[Task]:
+    content = sys.stdin.buffer.read()
+    data = base64.b64encode(content).decode()
+    for page in _pages(content) if kind_of_content(content) == "tiff" else [None]:
+        record = new_record("-", recipe, reading)
+        record.page, record.source["data"] = page, data
+        yield Task(record, reading.root)
+
+
+def _frames(name: str, recipe: str, reading: Reading) -> Iterator[Task]:
+    from scenetext.video import chosen_frames
+
+    mark = fingerprint(reading.root / name, name)
+    for frame in chosen_frames(reading.root / name, name, reading):
+        record = new_record(name, recipe, reading)
+        record.source["fingerprint"] = mark
+        record.width, record.height = frame.size(reading.ignore_exif)
+        record.frame, record.pts, record.time = frame.number, frame.decoded.pts, frame.time
+        bounds_of(record)  # A region that misses one frame misses all: say so once.
+        yield Task(record, reading.root, frame=partial(frame.pixels, reading.ignore_exif))
+
+
+def _records(name: str, recipe: str, reading: Reading) -> Iterator[Task]:
+    if replace(reading, root=Path()) != Reading():
+        raise UsageError(
+            "records already say how they were decoded: give --region, --ignore-exif, --every,"
+            " --fps, --start and --end to the command that reads the images or video"
+        )
+    root, cursor = reading.root, None
+    for origin, line in numbered_lines(name):
+        try:
+            task = Task(parse_record(line, origin, root), root, origin)
+        except InputError as error:
+            yield _failure(name, recipe, str(error))
+            continue
+        record = task.record
+        if record.frame is not None and record.error is None:
+            cursor = _cursor_for(record, root, cursor)
+            ticket = cursor.ticket(record.frame, record.time or 0)
+            task.frame = partial(_redeem, ticket, record, root)
+        yield task
+
+
+def _cursor_for(record: Record, root: Path, current: "Cursor | None") -> "Cursor":
+    from scenetext.video import Cursor
+
+    path = file_of(record, root)
+    return current if current and current.path == path else Cursor(path, record.image)
+
+
+def _redeem(ticket: "Ticket", record: Record, root: Path) -> "np.ndarray":
+    check_unchanged(record, root)
+    return ticket.redeem().pixels(record.source.get("ignore_exif", False))

@@ -1,0 +1,63 @@
+"""Every stage and recipe, collected from the families that declare them."""
+
+import shlex
+from collections.abc import Mapping
+from importlib import import_module
+from importlib.util import find_spec
+from typing import Any
+
+from scenetext.errors import UsageError
+from scenetext.stage import Stage, Step, flag_of
+
+DEFAULT_RECIPE = "fused"
+_FAMILIES = ("textmap", "stroke", "cold", "grouping", "verify")
+
+
+def _modules(name: str) -> list[Any]:
+    present = [f for f in _FAMILIES if find_spec(f"scenetext.{f}")]
+    names = [f"scenetext.{family}.{name}" for family in present]
+    return [import_module(name) for name in names if find_spec(name)]
+
+
+STAGES: dict[str, Stage] = {
+    stage.name: stage
+    for module in _modules("options")
+    for stage in vars(module).values()
+    if isinstance(stage, Stage)
+}
+RECIPES: dict[str, tuple[Step, ...]] = {
+    name: tuple(steps) for module in _modules("recipes") for name, steps in module.RECIPES.items()
+}
+
+
+def steps_of(recipe: str) -> tuple[Step, ...]:
+    if recipe not in RECIPES:
+        raise UsageError(f"no recipe named {recipe!r}; choose from {', '.join(RECIPES)}")
+    return RECIPES[recipe]
+
+
+def recipe_values(stage: Stage, recipe: str, given: Mapping[str, Any]) -> dict[str, Any]:
+    """What the recipe sets for a stage. If it has the stage twice, `given` picks the step."""
+    fitting = [
+        step
+        for step in steps_of(recipe)
+        if step.stage.name == stage.name and step.flags.items() <= given.items()
+    ]
+    step = max(fitting, key=lambda step: len(step.flags), default=None)
+    return {} if step is None else dict(step.values)
+
+
+def as_pipe(recipe: str) -> str:
+    """The shell pipe that gives the same records as the recipe."""
+    commands = []
+    for step in steps_of(recipe):
+        words = [step.stage.name]
+        if not commands and step.stage.starts != recipe:
+            words += ["--recipe", recipe]
+        for name, value in step.flags.items():
+            if isinstance(value, bool):
+                words.append(flag_of(name if value else f"no_{name}"))
+            else:
+                words += [flag_of(name), str(value)]
+        commands.append(shlex.join(words))
+    return " | ".join(commands)

@@ -1,0 +1,96 @@
+"""The one loop behind every command that takes images or records: workers, order and errors."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from scenetext.errors import InputError, UsageError, explain, wants_traceback
+from scenetext.inputs import Task, tasks_from
+from scenetext.picture import Picture
+from scenetext.pipeline import Call, Overrides, recipe_calls
+from scenetext.recipes import DEFAULT_RECIPE
+from scenetext.records import Record
+from scenetext.settings import Reading
+from scenetext.workers import ordered_map
+
+Result = TypeVar("Result")
+
+log = logging.getLogger("scenetext")
+
+
+def each_picture(
+    function: Callable[[Record, Picture], Result],
+    paths: Iterable[str | Path] | None,
+    reading: Reading | None = None,
+    *,
+    recipe: str = DEFAULT_RECIPE,
+    overrides: Overrides | None = None,
+    jobs: int = 0,
+    stills_only: bool = False,
+) -> Iterator[tuple[Record, Result | None]]:
+    """Apply `function` to records and their pixels on `jobs` threads, and yield in input order.
+
+    Images and videos go through the recipe first. Whatever fails, `function` included, yields an
+    error record and None, and is logged as an error, which makes a command exit with 1.
+    """
+    work = partial(_detect_then, function, recipe_calls(recipe, overrides))
+    tasks = tasks_from(paths or (), recipe, reading or Reading(), stills_only=stills_only)
+    return run_tasks(work, tasks, jobs)
+
+
+def _detect_then(
+    function: Callable[[Record, Picture], Result], calls: Sequence[Call], task: Task
+) -> Result:
+    picture = task.picture()
+    if task.origin is None:
+        for call in calls:
+            call.run(task.record, picture)
+    return function(task.record, picture)
+
+
+def run_tasks(
+    work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int
+) -> Iterator[tuple[Record, Result | None]]:
+    inherited = 0
+    for record, result, is_news in _progress(ordered_map(partial(_attempt, work), tasks, jobs)):
+        if record.error is not None and is_news:
+            log.error("%s", record.error)
+        inherited += record.error is not None and not is_news
+        yield record, result
+    if inherited:
+        log.error("%d of the records came with an error", inherited)
+
+
+def _attempt(work: Callable[[Task], Result], task: Task) -> tuple[Record, Result | None, bool]:
+    """The record, the result, and whether an error in it has yet to be reported."""
+    record = task.record
+    if record.error is not None:
+        return record, None, task.origin is None
+    try:
+        return record, work(task), True
+    except (UsageError, OSError):  # Unreadable inputs raise InputError, so this is the output.
+        raise
+    except Exception as error:
+        if wants_traceback(error):
+            raise
+        message = explain(error)
+        if not isinstance(error, InputError):
+            message = f"{record.label}: {message}"
+        if task.origin is not None and not message.startswith(task.origin):
+            message = f"{task.origin}: {message}"
+        record.fail(message)
+        return record, None, True
+
+
+def _progress(results: Iterator[Result]) -> Iterator[Result]:
+    # Only the end of a pipe shows a bar, and not among records on the same terminal.
+    shows = sys.stderr.isatty() and not sys.stdout.isatty() and not Path("/dev/stdout").is_fifo()
+    if not shows:
+        yield from results
+        return
+    from tqdm import tqdm
+
+    yield from tqdm(results, unit=" images", leave=False, delay=1)

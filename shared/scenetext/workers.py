@@ -1,0 +1,58 @@
+"""Spreads work over cores or a cluster, keeping the order and a bounded number in flight."""
+
+import os
+import queue
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_AHEAD = 3
+"""Tasks in flight for each worker: enough that one slow image does not leave the others idle."""
+
+
+def usable_cores() -> int:
+    if hasattr(os, "sched_getaffinity"):
+        return len(os.sched_getaffinity(0))
+    return os.cpu_count() or 1
+
+
+def ordered_map(
+    function: Callable[[Item], Result], items: Iterable[Item], jobs: int = 0
+) -> Iterator[Result]:
+    """`map` on `jobs` threads (0: one for each core).
+
+    A thread of its own draws the items, so a slow producer holds no finished result back. It
+    waits when the window is full, so a slow consumer makes nothing pile up.
+    """
+    jobs = jobs or usable_cores()
+    if jobs == 1:
+        yield from map(function, items)
+        return
+    window: queue.Queue[Future[Result] | BaseException | None] = queue.Queue(jobs * _AHEAD)
+    pool = ThreadPoolExecutor(jobs)
+
+    def feed() -> None:
+        try:
+            for item in items:
+                window.put(pool.submit(function, item))
+        except BaseException as error:  # Raised again by the consumer, in its place in the order.
+            window.put(error)
+        else:
+            window.put(None)
+
+    threading.Thread(target=feed, daemon=True).start()
+    try:
+        while (head := window.get()) is not None:
+            if isinstance(head, BaseException):
+                raise head
+            yield head.result()
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
+        with suppress(queue.Empty):  # Free the feeder, which then finds the pool closed.
+            while True:
+                window.get_nowait()

@@ -1,0 +1,3 @@
+from scenetext_tools.main import main
+
+main()

@@ -1,0 +1,60 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scenetext.recipes import DEFAULT_RECIPE
+from scenetext.settings import Reading
+from scenetext_tools.options import (
+    Inputs,
+    Jobs,
+    Output,
+    Overrides,
+    Recipe,
+    Resume,
+    Scheduler,
+    Timing,
+)
+
+
+def command(
+    inputs: Inputs = None,
+    *,
+    output: Output = None,
+    recipe: Recipe = DEFAULT_RECIPE,
+    overrides: Overrides = None,
+    arrays: Annotated[
+        bool, typer.Option("--arrays", help="Keep masks and features with the records.")
+    ] = False,
+    keep: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Also write every stage's records here.")
+    ] = None,
+    jobs: Jobs = 0,
+    scheduler: Scheduler = None,
+    resume: Resume = False,
+    timing: Timing = False,
+    reading: Reading,
+) -> None:
+    """Find text: run a whole recipe in one process.
+
+    Writes one JSON record for each image, page or frame.
+
+    Examples:
+      scenetext detect photos/ -o found.jsonl
+      scenetext detect photos/ --recipe fast | jq -c '.words[].box'
+    """
+    from scenetext.batch import run_batch
+    from scenetext.pipeline import parse_overrides, recipe_calls
+
+    run_batch(
+        recipe_calls(recipe, parse_overrides(overrides)),
+        inputs or [],
+        reading,
+        output=output,
+        keep=keep,
+        arrays=arrays,
+        resume=resume,
+        timing=timing,
+        jobs=jobs,
+        scheduler=scheduler,
+    )

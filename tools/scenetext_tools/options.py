@@ -1,0 +1,82 @@
+"""The options that several commands share, and flags made from a dataclass's fields."""
+
+import dataclasses
+import inspect
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from scenetext.stage import flag_of
+
+Inputs = Annotated[
+    list[str] | None,
+    typer.Argument(
+        help="Images, videos, folders or record files. Default: records from standard input.",
+        show_default=False,
+    ),
+]
+Output = Annotated[
+    Path | None,
+    typer.Option("--output", "-o", help="Write records to this file, not to standard output."),
+]
+Root = Annotated[Path, typer.Option(help="The folder that relative paths in records start from.")]
+Jobs = Annotated[
+    int, typer.Option("--jobs", "-j", min=0, help="Images to work on at once; 0 is one a core.")
+]
+Recipe = Annotated[str, typer.Option(help="The recipe to run on images; see `scenetext recipes`.")]
+Overrides = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--set", metavar="STAGE.OPTION=VALUE", help="Change an option of the recipe. Repeatable."
+    ),
+]
+Resume = Annotated[
+    bool, typer.Option("--resume", help="Go on from the last whole record of an interrupted -o.")
+]
+Timing = Annotated[bool, typer.Option("--timing", help="Note each stage's seconds in the record.")]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
+]
+
+
+def flag_for(field: dataclasses.Field[Any], shown_default: str | None = None) -> inspect.Parameter:
+    """With `shown_default`, the flag is None unless it is given, and its help shows that text."""
+    flag, kind, default = flag_of(field.name), field.type, field.default
+    if kind is bool and (default or shown_default):
+        flag += "/" + flag_of(f"no_{field.name}")
+    text = field.metadata.get("help", "")
+    if shown_default is not None:
+        kind, default, text = kind | None, None, f"{text}  [default: {shown_default}]"  # type: ignore[operator]
+    annotation: Any = Annotated[kind, typer.Option(flag, help=text)]
+    return inspect.Parameter(
+        field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=annotation
+    )
+
+
+def with_dataclass_flags(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Spread a parameter such as `*, reading: Reading` into one flag for each of its fields."""
+    parameters, groups = [], {}
+    for name, parameter in inspect.signature(command, eval_str=True).parameters.items():
+        if dataclasses.is_dataclass(parameter.annotation):
+            groups[name] = parameter.annotation
+            parameters += map(flag_for, dataclasses.fields(parameter.annotation))
+        else:
+            parameters.append(parameter)
+
+    @wraps(command)
+    def spread(**values: Any) -> Any:
+        for name, group in groups.items():
+            members = {field.name: values.pop(field.name) for field in dataclasses.fields(group)}
+            values[name] = group(**members)  # type: ignore[operator]
+        return command(**values)
+
+    set_parameters(spread, parameters)
+    return spread
+
+
+def set_parameters(function: Callable[..., Any], parameters: list[inspect.Parameter]) -> None:
+    function.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    function.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}

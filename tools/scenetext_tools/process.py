@@ -1,0 +1,43 @@
+"""Settings that belong to a whole process, which a library must leave to its caller."""
+
+import atexit
+import gc
+import os
+import sys
+import warnings
+from contextlib import suppress
+from typing import NoReturn
+
+_POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+
+
+def prepare(*, one_thread: bool) -> None:
+    """Call before numpy or OpenCV is imported, as they read the environment only then."""
+    if one_thread:
+        # Images are spread over cores, not arithmetic: a pipe or `make -j` then swamps nothing.
+        os.environ.update(dict.fromkeys(_POOLS, "1"))
+    os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
+    warnings.filterwarnings("ignore", module=r"PIL\.")  # Odd metadata; real damage raises.
+    gc.set_threshold(50_000, 20, 20)
+    _keep_freed_memory()
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands image-sized blocks back at once, and the next image faults them in again."""
+    if sys.platform == "linux":
+        import ctypes
+
+        with suppress(AttributeError):  # Not glibc.
+            mallopt = ctypes.CDLL(None).mallopt
+            mallopt(_MMAP_THRESHOLD, 32 << 20)
+            mallopt(_TRIM_THRESHOLD, 128 << 20)
+
+
+def leave(status: int) -> NoReturn:
+    """Exit without waiting for busy threads, or for numba's objects to be taken apart."""
+    atexit._run_exitfuncs()
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, ValueError):
+            stream.flush()
+    os._exit(status)
