@@ -1,0 +1,1 @@
+"""Rendered text on backgrounds, with word and character truth, for training."""

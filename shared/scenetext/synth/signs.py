@@ -1,0 +1,123 @@
+"""Street scenes: signs, lettering straight on the background, and subtitles."""
+
+import math
+from dataclasses import replace
+from random import Random
+
+import numpy as np
+
+from scenetext.synth import paint
+from scenetext.synth.backdrops import add_distractor
+from scenetext.synth.canvas import Canvas
+from scenetext.synth.fonts import Fonts
+from scenetext.synth.scripts import LATIN, Script
+from scenetext.synth.typeset import Galley, Style, display_style, plain_style
+from scenetext.synth.warp import bend, corners, random_angle, shift, transform, view, zoom
+
+SMALLEST_EM, LARGEST_EM = 13, 320
+SET_EM = 26, 110  # Text is set within these sizes, and then scaled: smooth, and not too slow.
+
+
+def street(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
+    """Fill a picture with signs, the largest first, mostly in one script."""
+    local_script = fonts.pick_script(rng)
+    largest = min(rng.choices((40, 90, LARGEST_EM), (2, 5, 3))[0], canvas.height / 2)
+    count = max(1, round(rng.randint(6, 13) * canvas.width * canvas.height / 640**2))
+    sizes = [SMALLEST_EM * (largest / SMALLEST_EM) ** rng.random() for _ in range(count)]
+    roll = random_angle(rng) if rng.random() < 0.4 else None
+    for size in sorted(sizes, reverse=True):
+        script = local_script if rng.random() < 0.6 else fonts.pick_script(rng)
+        angle = random_angle(rng) if roll is None else roll + rng.gauss(0, 2)
+        _add_sign(rng, canvas, fonts, script, size, angle)
+        if rng.random() < 0.25:
+            add_distractor(rng, canvas, fonts)
+
+
+def _add_sign(
+    rng: Random, canvas: Canvas, fonts: Fonts, script: Script, size: float, angle: float
+) -> None:
+    style = display_style(rng, fonts, script, round(min(max(size * 1.25, SET_EM[0]), SET_EM[1])))
+    scale = size / style.size
+    measure = min(canvas.width * rng.uniform(0.55, 0.95) / scale, style.size * rng.uniform(5, 16))
+    stacking = 0 if script.joined else 20 if script.square else 4
+    layout = rng.choices(("lines", "arc", "stack", "lone"), (76, 9, stacking, 7))[0]
+    galley = Galley()
+    if layout == "lines":
+        most = int(min(6, max(1, canvas.height / size / 3)))
+        _set_lines(rng, galley, fonts, style, measure, rng.choice((1, rng.randint(1, most), most)))
+    elif layout == "arc":
+        galley.add_line(style, style.line(rng, 1.2 * measure, 3), 0, 0)
+    elif layout == "stack":
+        _set_columns(rng, galley, replace(style, case="upper"), int(measure / style.size))
+        angle = rng.gauss(0, 4)
+    elif run := replace(style, case="upper", numbers=0.4).word(rng):
+        lone = next(piece for piece in run if piece[0][0].isalnum())
+        galley.add_line(style, [[lone]], 0, 0)
+        angle = rng.gauss(0, 6)
+    margin = round(style.size * rng.uniform(0.16, 0.6))
+    if (block := galley.block(round(margin * rng.uniform(1, 2)), margin)) is None:
+        return
+    if layout == "arc":
+        block = bend(block, rng.choice((1, 1, -1)) * rng.uniform(0.5, math.pi))
+    height, width = block.ink.shape
+    stretch = rng.choice((1, 1, rng.uniform(0.55, 1), rng.uniform(0.8, 1.35)))
+    matrix = view(rng, width, height, angle, rng.choice((0, 0.1, 0.25, 0.6)))
+    matrix = matrix @ shift(width / 2, 0) @ zoom(stretch, 1) @ shift(-width / 2, 0)
+    while True:
+        outline = transform(corners(width, height), zoom(scale, scale) @ matrix)
+        if (room := canvas.find_room(rng, outline)) is not None:
+            break
+        scale *= 0.7
+        if scale * style.size < SMALLEST_EM:
+            return
+    matrix = room @ zoom(scale, scale) @ matrix
+    ground, clutter = canvas.ground(transform(outline, room))
+    if rng.random() < (0.7 if clutter > 35 else 0.3):
+        ground, clutter = paint.random_colour(rng), 0
+        canvas.stamp(paint.panel(rng, block.ink.shape, ground, margin), matrix)
+    letters = paint.lettering(rng, block.ink, style.size, ground, busy=clutter > 25)
+    canvas.stamp(letters, matrix, block)
+
+
+def _set_lines(
+    rng: Random, galley: Galley, fonts: Fonts, style: Style, measure: float, count: int
+) -> None:
+    align = rng.choice((0, 0, 0.5, 0.5, 0.5, 1))
+    gap = rng.choice((0.06, 0.12, 0.2, 0.3, 0.45, 0.8))
+    first_size, bottom = style.size, 0.0
+    for _ in range(count):
+        if runs := style.line(rng, measure, rng.choice((1, 2, 3, 6))):
+            shapes = [shape for run in runs for _, shape in run]
+            baseline = bottom + gap * style.size - min(shape.top for shape in shapes)
+            galley.add_line(style, runs, -align * style.width(runs), baseline)
+            bottom = baseline + max(shape.top + shape.ink.shape[0] for shape in shapes)
+        if rng.random() < 0.3:  # A subheading, or a translation.
+            size = max(SET_EM[0] - 4, round(first_size * rng.uniform(0.45, 1.1)))
+            style = display_style(rng, fonts, rng.choice((style.script, LATIN)), size)
+
+
+def _set_columns(rng: Random, galley: Galley, style: Style, most_letters: int) -> None:
+    gap, pitch = round(style.size * rng.uniform(0.08, 0.3)), style.size * rng.uniform(1.5, 2)
+    for column in range(rng.choice((1, 1, 2, 3)) if style.script.square else 1):
+        if run := style.word(rng)[: max(2, most_letters)]:
+            galley.add_column(run, -column * pitch, 0, gap)
+
+
+def subtitles(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
+    """Outlined captions at the foot of a video frame, and a few signs in the scene."""
+    style = plain_style(rng, fonts, fonts.pick_script(rng), rng.randint(18, 40))
+    galley = Galley()
+    for row in range(rng.randint(1, 3)):
+        runs = style.line(rng, canvas.width * rng.uniform(0.5, 0.92))
+        galley.add_line(style, runs, -style.width(runs) / 2, row * style.size * 1.35)
+    if block := galley.block(8, 6):
+        height, width = block.ink.shape
+        at = shift((canvas.width - width) // 2, int(canvas.height * 0.96) - height)
+        edge = paint.grown(block.ink, rng.randint(1, 3))
+        if rng.random() < 0.25:
+            edge = np.full_like(edge, rng.randint(130, 255))
+        canvas.stamp(paint.tinted(edge, (0, 0, 0)), at)
+        colour = rng.choice(((255, 255, 255), (255, 255, 255), (250, 235, 60)))
+        canvas.stamp(paint.tinted(block.ink, colour), at, block)
+    for _ in range(rng.randint(0, 4)):
+        _add_sign(rng, canvas, fonts, style.script, rng.uniform(14, 60), random_angle(rng))

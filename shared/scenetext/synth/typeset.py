@@ -1,0 +1,167 @@
+"""Setting words in lines and columns, while keeping track of whose ink each pixel is."""
+
+from dataclasses import dataclass, field, replace
+from random import Random
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scenetext.synth.fonts import Face, Fonts, Glyph, covers, glyph
+from scenetext.synth.scripts import Script, number
+
+Run = list[tuple[str, Glyph]]  # One word: its clusters and their glyphs, in reading order.
+
+
+@dataclass(frozen=True)
+class Word:
+    """`outline` has n points along the top, then n back along the bottom."""
+
+    clusters: list[str]
+    outline: NDArray[np.float64]
+    first_label: int  # Its clusters are labelled with consecutive numbers from here.
+    legible: bool = True
+
+    @property
+    def text(self) -> str:
+        return "".join(self.clusters)
+
+
+@dataclass(frozen=True)
+class Block:
+    """Typeset text: ink coverage, the label of the cluster at each pixel (or 0), and the words."""
+
+    ink: NDArray[np.uint8]
+    labels: NDArray[np.uint16]
+    words: list[Word]
+
+
+@dataclass(frozen=True)
+class Style:
+    """`size` is in pixels to the em; `tracking`, `space` and `embolden` are in ems."""
+
+    script: Script
+    face: Face
+    size: int
+    case: str = "mixed"
+    tracking: float = 0
+    space: float = 0.3
+    embolden: float = 0
+    numbers: float = 0.08  # The chance that a word is a number.
+
+    def spell(self, clusters: list[str]) -> Run:
+        """The glyphs for a word, less any that the font lacks."""
+        drawn = (
+            (cluster, glyph(self.face, self.size, cluster, round(self.embolden * self.size)))
+            for cluster in clusters
+            if covers(self.face, cluster)
+        )
+        return [(cluster, shape) for cluster, shape in drawn if shape]
+
+    def word(self, rng: Random) -> Run:
+        clusters = number(rng) if rng.random() < self.numbers else self.script.word(rng)
+        if self.case == "upper":
+            clusters = [cluster.upper() for cluster in clusters]
+        elif self.case == "title":
+            clusters[0] = clusters[0].upper()
+        run = self.spell(clusters)
+        return run if any(cluster[0].isalnum() for cluster, _ in run) else []
+
+    def width(self, runs: list[Run]) -> float:
+        advances = [shape.advance + self.tracking * self.size for run in runs for _, shape in run]
+        return sum(advances) + self.space * self.size * (len(runs) - 1)
+
+    def line(self, rng: Random, width: float, most: int = 99) -> list[Run]:
+        """Up to `most` random words that fit in `width`. A lone word is cut short to fit."""
+        runs: list[Run] = []
+        for _ in range(most):
+            if not (run := self.word(rng)):
+                continue
+            if runs and self.width([*runs, run]) > width:
+                break
+            while len(run) > 1 and self.width([run]) > width:
+                run.pop()
+            runs.append(run)
+        return runs
+
+
+def plain_style(rng: Random, fonts: Fonts, script: Script, size: int) -> Style:
+    face = fonts.pick_face(rng, script, plain=True)
+    case = rng.choice(("mixed", "mixed", "mixed", "title", "upper"))
+    return Style(script, face, size, case, space=rng.uniform(0.26, 0.42) + 0.3 * script.square)
+
+
+def display_style(rng: Random, fonts: Fonts, script: Script, size: int) -> Style:
+    tracking = 0.0
+    if not script.joined:
+        tracking = rng.choices((0, -0.03, 0.07, 0.18, 0.45), (50, 12, 22, 11, 5))[0]
+    gap = rng.choice((0.22, 0.28, 0.33, 0.4, 0.55, 0.9)) + 0.35 * script.square
+    return replace(
+        plain_style(rng, fonts, script, size),
+        face=fonts.pick_face(rng, script, plain=rng.random() < 0.25),
+        case=rng.choice(("mixed", "title", "title", "upper", "upper", "upper")),
+        tracking=tracking,
+        space=gap + 1.6 * max(tracking, 0),
+        embolden=rng.choice((0, 0, 0, 0.02, 0.04)),
+    )
+
+
+@dataclass
+class Galley:
+    """Collects words at any coordinates, and then makes a block just large enough for them."""
+
+    _words: list[list[tuple[str, Glyph, int, int]]] = field(default_factory=list)
+
+    def add_line(self, style: Style, runs: list[Run], x: float, baseline: float) -> None:
+        for run in runs:
+            backwards = style.script.right_to_left and run[0][0] > "\u0590" and run[0][0].isalpha()
+            placed = []
+            for cluster, shape in reversed(run) if backwards else run:
+                placed.append((cluster, shape, round(x) + shape.left, round(baseline) + shape.top))
+                x += shape.advance + style.tracking * style.size
+            self._words.append(placed[::-1] if backwards else placed)
+            x += style.space * style.size
+
+    def add_column(self, run: Run, centre: float, top: int, gap: int) -> None:
+        """Stack a word's letters, upright, one under another."""
+        pitch = max(shape.ink.shape[0] for _, shape in run) + gap
+        placed = []
+        for row, (cluster, shape) in enumerate(run):
+            height, width = shape.ink.shape
+            y = top + row * pitch + (pitch - height) // 2
+            placed.append((cluster, shape, round(centre - width / 2), y))
+        self._words.append(placed)
+
+    def block(self, margin_x: int, margin_y: int) -> Block | None:
+        """None if nothing was set."""
+        if not self._words:
+            return None
+        boxes = np.array([_bounds(placed) for placed in self._words])
+        margin = np.array([margin_x, margin_y])
+        origin = boxes[:, :2].min(axis=0) - margin
+        width, height = boxes[:, 2:].max(axis=0) + margin - origin
+        origin_x, origin_y = origin.tolist()
+        ink = np.zeros((height, width), np.uint8)
+        labels = np.zeros((height, width), np.uint16)
+        words = []
+        label = 1
+        for placed, box in zip(self._words, boxes - np.tile(origin, 2), strict=True):
+            corners = box[[0, 1, 2, 1, 2, 3, 0, 3]].reshape(4, 2).astype(float)
+            words.append(Word([cluster for cluster, *_ in placed], corners, label))
+            for _, shape, x, y in placed:
+                rows, columns = shape.ink.shape
+                window = np.s_[
+                    y - origin_y : y - origin_y + rows, x - origin_x : x - origin_x + columns
+                ]
+                np.maximum(ink[window], shape.ink, out=ink[window])
+                labels[window][shape.ink > 96] = label
+                label += 1
+        return Block(ink, labels, words)
+
+
+def _bounds(placed: list[tuple[str, Glyph, int, int]]) -> tuple[int, int, int, int]:
+    return (
+        min(x for _, _, x, _ in placed),
+        min(y for _, _, _, y in placed),
+        max(x + shape.ink.shape[1] for _, shape, x, _ in placed),
+        max(y + shape.ink.shape[0] for _, shape, _, y in placed),
+    )
