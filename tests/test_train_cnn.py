@@ -1,0 +1,87 @@
+import json
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+from PIL import Image
+
+from scenetext.errors import InputError, UsageError
+from scenetext.formats.datasets import load_dataset
+from scenetext.formats.truth import Region, Sample, Truth, rectangle
+from scenetext.sources import load_picture
+from scenetext.synth.folder import Synthesiser, write_folder
+from scenetext.synth.fonts import Fonts
+from scenetext.training.cnn import window_loss
+from scenetext.training.cnn_examples import SOME_CHARACTER, UNLABELLED, examples_of
+from scenetext.training.cnn_network import CharacterNetwork, to_onnx
+from scenetext.verify.options import CnnVerifyOptions
+from scenetext.verify.rules import text_score
+from scenetext.verify.stage import respond
+from scenetext.verify.strips import BACKGROUND
+from scenetext_tools.train_cnn import command
+
+
+@pytest.fixture(scope="module")
+def rendered(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("rendered")
+    write_folder(Synthesiser(Fonts([]), width=320, height=320), folder, 12)
+    return folder
+
+
+def test_one_run_along_a_strip_equals_a_run_for_each_window_and_survives_export():
+    torch.manual_seed(0)
+    network, strip = CharacterNetwork(), torch.randn(1, 1, 24, 44)
+    network(torch.randn(8, 1, 24, 44) + 1)  # So that batch norm has something to fold in.
+    with torch.no_grad():
+        apart = torch.cat([network.eval()(strip[..., x : x + 24]) for x in range(0, 21, 4)], dim=2)
+    (along,) = onnxruntime.InferenceSession(to_onnx(network)).run(None, {"strip": strip.numpy()})
+    assert along.shape == (1, 37, 1, 6)
+    assert np.allclose(along[:, :, 0], apart, atol=1e-4)
+
+
+def test_text_without_a_class_may_be_any_character_but_not_background():
+    def loss(answer, label):
+        return float(window_loss(20 * torch.eye(37)[[answer]], torch.tensor([label])))
+
+    assert max(loss(0, SOME_CHARACTER), loss(30, SOME_CHARACTER), loss(3, 3)) < 0.01
+    assert min(loss(BACKGROUND, SOME_CHARACTER), loss(0, BACKGROUND), loss(0, 3)) > 5
+    assert loss(0, UNLABELLED) == 0
+
+
+def test_only_detections_off_the_labelled_text_become_background(tmp_path):
+    Image.new("RGB", (200, 100)).save(tmp_path / "a.png")
+    sample = Sample(tmp_path / "a.png", Truth([Region(rectangle(0, 0, 80, 30), ignore=True)]))
+
+    def backgrounds(*box):
+        examples = examples_of(sample, [rectangle(*box).tolist()], 1, np.random.default_rng(0))
+        return sum(example.labels[0] == BACKGROUND for example in examples)
+
+    assert backgrounds(100, 50, 180, 80) > 0
+    assert backgrounds(40, 5, 120, 35) == 0
+
+
+def test_a_trained_model_prefers_its_words_to_a_patch_beside_them(rendered, tmp_path):
+    command([rendered], tmp_path / "mine.onnx", words=600, steps=120)
+    options = CnnVerifyOptions(model=str(tmp_path / "mine.onnx"))
+    words, corners = [], []
+    for sample in load_dataset(rendered):
+        picture = load_picture(sample.image)
+        legible = [region.polygon for region in sample.truth.regions[:5] if not region.ignore]
+        words += [text_score(respond(picture, polygon, options)) for polygon in legible]
+        corners.append(text_score(respond(picture, rectangle(0, 0, 30, 10), options)))
+    assert np.median(words) > 0.7
+    assert np.median(corners) < 0.3
+
+
+def test_bad_input_is_refused_before_training(rendered, tmp_path):
+    record = {"version": 1, "recipe": "stroke", "image": "other.jpg", "width": 9, "height": 9}
+    (tmp_path / "other.jsonl").write_text(json.dumps(record))
+    with pytest.raises(InputError, match=r"other\.jsonl: none of its records"):
+        command([rendered], tmp_path / "new.onnx", mined=[tmp_path / "other.jsonl"])
+    with pytest.raises(UsageError, match="already exists"):
+        command([rendered], tmp_path / "other.jsonl")
+    (blank := tmp_path / "blank").mkdir()
+    Image.new("RGB", (64, 64)).save(blank / "wall.png")
+    with pytest.raises(InputError, match="no labelled words"):
+        command([blank], tmp_path / "new.onnx", words=20)

@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from scenetext.errors import InputError, UsageError
+
+
+def command(
+    folders: Annotated[
+        list[Path], typer.Argument(help="Labelled folders. One without truth holds no text.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The ONNX file to write.")],
+    mined: Annotated[
+        list[Path] | None,
+        typer.Option(
+            help="Records from a detector run on the folders' images. Its words that touch no "
+            "labelled text are learnt as background. Repeatable."
+        ),
+    ] = None,
+    words: Annotated[
+        int, typer.Option(min=1, help="Views of labelled words to draw from each folder.")
+    ] = 10000,
+    steps: Annotated[int, typer.Option(min=1, help="Steps of about 1,000 windows.")] = 10000,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+) -> None:
+    """Train the character CNN of `cnn-verify` on your own labelled folders.
+
+    Word or line labels teach text against background, in any script. Character labels, such as
+    `scenetext synth` writes, also teach the 36 letters and digits, which the paper's rules use.
+    Images listed in a folder's validation.txt are left out.
+
+    Example:
+
+        scenetext train cnn rendered --steps 50 -o mine.onnx
+    """
+    from scenetext.formats.datasets import load_dataset
+    from scenetext.partial_files import whole_file
+    from scenetext.training.cnn import detections_in, gather, train_cnn
+    from scenetext.training.cnn_network import to_onnx
+
+    if output.exists():
+        raise UsageError(f"{output}: already exists; name a new file")
+    samples = [load_dataset(folder, "train") for folder in folders]
+    for folder, found in zip(folders, samples, strict=True):
+        if not found:
+            raise InputError(f"{folder}: no images to train on")
+    detections = detections_in(mined, samples) if mined else {}
+    output.parent.mkdir(parents=True, exist_ok=True)
+    network = train_cnn(gather(samples, detections, words, seed), steps, seed)
+    with whole_file(output) as partial:
+        partial.write_bytes(to_onnx(network))
