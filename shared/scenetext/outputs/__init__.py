@@ -1,0 +1,1 @@
+"""What users take away from records: drawings, crops, masks, redacted copies and reports."""

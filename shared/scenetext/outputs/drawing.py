@@ -1,0 +1,168 @@
+"""Records as pictures."""
+
+import math
+
+import cv2
+import numpy as np
+
+from scenetext.errors import InputError
+from scenetext.geometry import box_corners
+from scenetext.masks import load_masks
+from scenetext.outputs.shapes import part, polygon_of, text_height, trace, window_around
+from scenetext.picture import Picture
+from scenetext.recipes import steps_of
+from scenetext.records import Outlined, Record
+
+MOST_PIXELS = 16_000_000
+"""Larger images are drawn reduced to this."""
+COMPONENT, WORD, LINE = (255, 200, 0), (0, 230, 90), (40, 140, 255)
+_INKS = np.array(
+    [(255, 64, 129), (0, 229, 255), (255, 214, 0), (179, 100, 255), (255, 109, 0), (118, 255, 3)],
+    np.uint8,
+)
+
+
+def drawing_scale(record: Record) -> float:
+    return min(1.0, math.sqrt(MOST_PIXELS / (record.width * record.height)))
+
+
+def draw_result(record: Record, picture: Picture) -> np.ndarray:
+    """Lines, words and components over the image. Components are tinted if they have masks."""
+    scale = drawing_scale(record)
+    canvas = picture.view(scale).pixels.copy()
+    thickness = max(1, round(math.sqrt(canvas.size / 3) / 500))
+    tinted = set()
+    for key, window, ink in _inks(record, canvas, scale):
+        window[ink] = window[ink] // 4 + _INKS[key % len(_INKS)] // 4 * 3
+        tinted.add(key)
+    for component in record.components:
+        if component.id not in tinted:
+            trace(canvas, box_corners(component.box) * scale, COMPONENT, (thickness + 1) // 2)
+    for line in record.lines:
+        trace(canvas, _loosened(polygon_of(line) * scale, 2 * thickness), LINE, thickness)
+    for word in record.words:
+        corners = polygon_of(word) * scale
+        trace(canvas, corners, WORD, thickness)
+        cv2.circle(canvas, np.round(corners[0]).astype(int).tolist(), 2 * thickness, WORD, -1)
+    for item in record.lines if any(i.track is not None for i in record.lines) else record.words:
+        _label_track(canvas, item, scale)
+    return canvas
+
+
+def draw_masks(record: Record, picture: Picture) -> np.ndarray:
+    """Each component's pixels in a colour of its own, over the darkened image."""
+    canvas, scale = _backdrop(record, picture)
+    for key, window, ink in _inks(record, canvas, scale):
+        window[ink] = _INKS[key % len(_INKS)]
+    return canvas
+
+
+def draw_strokes(record: Record, picture: Picture) -> np.ndarray:
+    """Each component's pixels coloured by its stroke width, with a key."""
+    canvas, scale = _backdrop(record, picture)
+    widths = {c.id: c.stroke_width for c in record.components if c.stroke_width}
+    widest = max([*widths.values(), 2.0])
+    palette = _heat(np.arange(256, dtype=np.uint8)[None])[0]
+    for key, window, ink in _inks(record, canvas, scale):
+        if key in widths:
+            window[ink] = palette[round(255 * math.log(max(widths[key], 1), widest))]
+    key_strip = np.zeros((24, canvas.shape[1], 3), np.uint8)
+    key_strip[:8] = palette[np.linspace(0, 255, canvas.shape[1]).astype(int)]
+    for power in range(int(math.log2(widest)) + 1):
+        x = round(math.log(2**power, widest) * canvas.shape[1])
+        _write(key_strip, f"{2**power} px", (min(x, canvas.shape[1] - 44), 21), 0.4)
+    return np.vstack([canvas, key_strip])
+
+
+def draw_maps(record: Record, picture: Picture) -> np.ndarray:
+    """The maps that stages kept with `--maps`, each over the darkened image, side by side."""
+    backdrop, scale = _backdrop(record, picture, needs_masks=False)
+    panels = []
+    for name in sorted({"maps", "textmap"} & set(record.arrays)):
+        bundle = record.arrays[name]
+        for key in (key for key in bundle if bundle[key].ndim == 2):
+            values = _placed(bundle[key], bundle.get("grid"), backdrop.shape[1::-1], scale)
+            shown = values > (values.max() / 50 if name == "textmap" else 0)
+            top = (
+                255 if name == "textmap" else np.percentile(values[shown], 99) if shown.any() else 1
+            )
+            heat = _heat((values * (255 / top)).clip(0, 255).astype(np.uint8))
+            panels.append(np.where(shown[..., None], heat, backdrop))
+            _write(panels[-1], key, (6, 20), 0.6)
+    if not panels:
+        raise InputError(f"{record.image}: the record has no maps; give its first stage --maps")
+    return np.hstack(panels) if record.height > record.width else np.vstack(panels)
+
+
+def map_overrides(recipe: str) -> dict[str, str]:
+    """What makes a recipe's first stage keep its maps, if it has any."""
+    first = steps_of(recipe)[0].stage
+    return {f"{first.name}.maps": "true"} if hasattr(first.options, "maps") else {}
+
+
+def _placed(
+    values: np.ndarray, grid: np.ndarray | None, size: tuple[int, ...], scale: float
+) -> np.ndarray:
+    """A map on the drawing's pixels. `grid` is its left, top and scale, if it is not the whole."""
+    values = values.astype(np.float32)
+    if grid is None:
+        return cv2.resize(values, size, interpolation=cv2.INTER_NEAREST_EXACT)
+    left, top, zoom = grid[0], grid[1], scale / grid[2]
+    matrix = np.array([[zoom, 0, (left + 0.5) * zoom - 0.5], [0, zoom, (top + 0.5) * zoom - 0.5]])
+    return cv2.warpAffine(values, matrix, size, flags=cv2.INTER_NEAREST)
+
+
+def _backdrop(
+    record: Record, picture: Picture, *, needs_masks: bool = True
+) -> tuple[np.ndarray, float]:
+    if needs_masks and record.components and "masks" not in record.arrays:
+        raise InputError(f"{record.image}: the record has no masks; run `detect` with --arrays")
+    scale = drawing_scale(record)
+    grey = cv2.cvtColor(picture.view(scale).pixels, cv2.COLOR_RGB2GRAY)
+    return cv2.cvtColor(grey // 4, cv2.COLOR_GRAY2RGB), scale
+
+
+def _inks(
+    record: Record, canvas: np.ndarray, scale: float
+) -> list[tuple[int, np.ndarray, np.ndarray]]:
+    """Id, window of the canvas and pixels of each masked component, small ones last."""
+    masks, inks = load_masks(record), []
+    for component in record.components:
+        box = window_around(np.multiply(component.box, scale), 0, *canvas.shape[1::-1])
+        if component.id in masks and (window := part(canvas, box)).size:
+            inks.append((component.id, window, masks[component.id].filling(box)))
+    return sorted(inks, key=lambda entry: -entry[2].size)
+
+
+def _loosened(points: np.ndarray, reach: float) -> np.ndarray:
+    """Moved outward, so that a line's outline does not hide under its words'."""
+    return points + reach * np.sign(points - points.mean(axis=0))
+
+
+def _label_track(canvas: np.ndarray, item: Outlined, scale: float) -> None:
+    if item.track is not None:
+        size = min(max(text_height(item) * scale / 60, 0.4), 1.0)
+        corner = (round(item.box[0] * scale), max(round(item.box[1] * scale) - 6, 12))
+        _write(canvas, f"#{item.track}", corner, size)
+
+
+def _write(canvas: np.ndarray, text: str, corner: tuple[int, int], size: float) -> None:
+    (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, 1)
+    x, y = corner
+    cv2.rectangle(canvas, (x - 1, y - height - 1), (x + width + 1, y + 2), (0, 0, 0), -1)
+    cv2.putText(canvas, text, corner, cv2.FONT_HERSHEY_SIMPLEX, size, (255,) * 3, 1, cv2.LINE_AA)
+
+
+def _heat(values: np.ndarray) -> np.ndarray:
+    # Turbo's first colours are too dark to tell from the backdrop.
+    return cv2.applyColorMap(cv2.convertScaleAbs(values, None, 0.8, 25), cv2.COLORMAP_TURBO)[
+        ..., ::-1
+    ]
+
+
+DRAWINGS = {
+    "result": draw_result,
+    "masks": draw_masks,
+    "strokes": draw_strokes,
+    "maps": draw_maps,
+}

@@ -1,0 +1,154 @@
+"""Names for the files that a command writes, such that none replaces a file it should not."""
+
+import hashlib
+import itertools
+import logging
+import os
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from scenetext.errors import InputError, UsageError
+from scenetext.formats.files import part_suffix
+from scenetext.records import Record
+
+LEDGER = ".scenetext"
+_LONGEST_STEM = 200  # bytes; most file systems allow 255, and endings need room
+log = logging.getLogger(__name__)
+
+
+def same_file(first: Path, second: Path) -> bool:
+    return first.exists() and second.exists() and first.samefile(second)
+
+
+class OutputFolder:
+    """Files are named after their image's stem, with `~2`, `~3`... where that name is taken.
+
+    A hidden ledger remembers which command and image each name was given to. So a second run
+    replaces its own files and no others, and runs that share the folder, at once or in turn, keep
+    out of each other's way. The ledger holds hashes, not paths: the folder may be passed on.
+    """
+
+    def __init__(self, path: Path, command: str, inputs: Sequence[str | Path] = ()) -> None:
+        self.path, self._command, self._last_renamed = path, command, b""
+        if path.exists() and not path.is_dir():
+            raise UsageError(f"{path}: is a file, but the output must be a folder")
+        self._inputs = {Path(given).resolve() for given in inputs}
+        here = path.resolve()
+        if self._inputs & {here, *here.parents} and path.exists() and any(path.iterdir()):
+            raise UsageError(f"{path}: its files are among the inputs; choose another folder")
+
+    def file(self, record: Record, source: Path, ending: str, *, parts: bool = True) -> Path:
+        """Where to write for `record`, whose image is at `source`.
+
+        `ending` follows the stem, and the frame or page number unless `parts` is off.
+        """
+        tail = (part_suffix(record.frame, record.page) if parts else "") + ending
+        owner, wanted = self._owner(record, source), _stem(record)
+        if same_file(self.path / (wanted + tail), source):
+            raise InputError(f"{record.image}: would be overwritten; choose another output folder")
+        with self.lock():
+            stem = self._stem_of(owner, wanted)
+            name = next(n for s in _variants(stem) if self._take(n := s + tail, owner))
+        if name != wanted + tail and owner != self._last_renamed:
+            log.warning("%s: %s is taken, so writing %s", record.image, wanted + tail, name)
+            self._last_renamed = owner
+        return self.path / name
+
+    def withdraw(self, record: Record, source: Path, ending: str) -> bool:
+        """Remove the file that an earlier run wrote for `record` with this ending, if it did."""
+        owner = self._owner(record, source)
+        with self.lock():
+            stem = self._stem_of(owner, _stem(record))
+            name = stem + part_suffix(record.frame, record.page) + ending
+            query = "DELETE FROM files WHERE name = ? AND owner = ?"
+            if (
+                self.has_given(name)
+                or not self._ledger.execute(query, (_key(name), owner)).rowcount
+            ):
+                return False
+        if (file := self.path / name).resolve() not in self._inputs:
+            file.unlink(missing_ok=True)
+        return True
+
+    @contextmanager
+    def lock(self) -> Iterator[None]:
+        """Make other runs that write to this folder wait."""
+        try:
+            with self._ledger as ledger:
+                ledger.execute("BEGIN IMMEDIATE")
+                yield
+        except sqlite3.Error as error:
+            raise UsageError(f"{self.path / LEDGER}: {error}") from error
+
+    def has_given(self, name: str) -> bool:
+        """Whether this run has handed out the name."""
+        return self._first("SELECT 1 FROM given WHERE name = ?", _key(name)) is not None
+
+    def _stem_of(self, owner: bytes, wanted: str) -> str:
+        """One stem for all of an image's files, so that two clips' frames never mingle."""
+        kind = _key(f"{self._command}/{wanted}")
+        number = self._first("SELECT number FROM stems WHERE owner = ?", owner)
+        if number is None:
+            number = 1 + (self._first("SELECT max(number) FROM stems WHERE stem = ?", kind) or 0)
+            self._ledger.execute("INSERT INTO stems VALUES (?, ?, ?)", (owner, kind, number))
+        return wanted if number == 1 else f"{wanted}~{number}"
+
+    def _take(self, name: str, owner: bytes) -> bool:
+        key, file = _key(name), self.path / name
+        ours = self._first("SELECT owner = ? FROM files WHERE name = ?", owner, key)
+        if os.path.lexists(file) if ours is None else not ours:
+            return False
+        if self.has_given(name) or file.resolve() in self._inputs:
+            return False
+        self._ledger.execute("INSERT OR IGNORE INTO files VALUES (?, ?)", (key, owner))
+        self._ledger.execute("INSERT INTO given VALUES (?)", (key,))
+        return True
+
+    def _owner(self, record: Record, source: Path) -> bytes:
+        place = os.path.relpath(source.parent.resolve() / source.name, self.path.resolve())
+        # An image from standard input has no path to tell it from the next.
+        identity = repr(record.source) if record.image == "-" else place
+        return _digest(f"{self._command}/{identity}")
+
+    def _first(self, query: str, *values: bytes) -> int | None:
+        row = self._ledger.execute(query, values).fetchone()
+        return None if row is None else row[0]
+
+    @cached_property
+    def _ledger(self) -> sqlite3.Connection:
+        self.path.mkdir(parents=True, exist_ok=True)
+        ledger = sqlite3.connect(self.path / LEDGER, timeout=60, isolation_level=None)
+        ledger.executescript(
+            """
+            PRAGMA synchronous = OFF;
+            CREATE TABLE IF NOT EXISTS stems (owner PRIMARY KEY, stem, number);
+            CREATE INDEX IF NOT EXISTS numbers ON stems (stem, number);
+            CREATE TABLE IF NOT EXISTS files (name PRIMARY KEY, owner) WITHOUT ROWID;
+            CREATE TEMP TABLE given (name PRIMARY KEY) WITHOUT ROWID;
+            """
+        )
+        return ledger
+
+
+def _stem(record: Record) -> str:
+    stem = "stdin" if record.image == "-" else Path(record.image).stem
+    while len(os.fsencode(stem)) > _LONGEST_STEM:
+        stem = stem[:-1]
+    return stem
+
+
+def _variants(stem: str) -> Iterator[str]:
+    yield stem
+    yield from (f"{stem}~{number}" for number in itertools.count(2))
+
+
+def _key(name: str) -> bytes:
+    """Names that differ only in case are one file on some systems."""
+    return _digest(name.casefold())
+
+
+def _digest(text: str) -> bytes:
+    return hashlib.blake2b(os.fsencode(text), digest_size=16).digest()

@@ -1,0 +1,125 @@
+"""A mask of all the text in an image, for an inpainter."""
+
+from collections.abc import Iterator, Sequence
+
+import cv2
+import numpy as np
+
+from scenetext.geometry import extent_of, text_axes
+from scenetext.masks import Mask, load_masks
+from scenetext.outputs.shapes import (
+    component_pixels,
+    fill,
+    part,
+    polygon_of,
+    text_height,
+    window_around,
+)
+from scenetext.picture import Picture
+from scenetext.records import Box, Component, Outlined, Record
+
+THINNEST_STROKE = 3.5
+"""Outlines and compression halos do not thin with the stroke, so growth has this floor."""
+STROKE_SHARE = 1 / 8
+"""Stroke width in heights, where it was not measured."""
+MARK_REACH = (0.9, 0.35)
+"""How far punctuation and accents lie from a word, along and across it, in heights."""
+WIDEST_GAP = 0.6
+"""A longer stretch of a word without ink, in heights, holds a letter that was not separated."""
+
+
+def text_mask(record: Record, picture: Picture, grow: float) -> np.ndarray:
+    """uint8, 255 on text. Ink is grown by `grow` stroke widths."""
+    canvas = np.zeros((record.height, record.width), np.uint8)
+    masks = load_masks(record)
+    for item, members in _groups(record):
+        height = text_height(item)
+        widths = [member.stroke_width for member in members if member.stroke_width]
+        stroke = float(np.median(widths)) if widths else height * STROKE_SHARE
+        radius = grow * max(stroke, THINNEST_STROKE)
+        reach = radius + 1 + (1.5 * height if isinstance(item, Outlined) else 0)
+        window = window_around(polygon_of(item), reach, record.width, record.height)
+        if not (target := part(canvas, window)).size:
+            continue
+        if isinstance(item, Outlined):
+            ink = _word_ink(item, members, masks, picture.view(1.0, window).pixels, window)
+        else:
+            ink = component_pixels(item, masks.get(item.id), window)
+        distance = cv2.distanceTransform((~ink).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+        target[distance <= radius] = 255
+    return canvas
+
+
+def _groups(record: Record) -> Iterator[tuple[Outlined | Component, list[Component]]]:
+    """What to mask, each with its characters. Once there are words, loose components are not."""
+    components = {component.id: component for component in record.components}
+    for word in record.words:
+        yield word, [components[key] for key in word.components if key in components]
+    yield from ((line, []) for line in record.lines if not line.words)
+    if not record.words and not record.has_run("group-lines"):
+        yield from ((component, [component]) for component in record.components)
+
+
+def _word_ink(
+    word: Outlined,
+    members: Sequence[Component],
+    masks: dict[int, Mask],
+    pixels: np.ndarray,
+    window: Box,
+) -> np.ndarray:
+    inside = np.zeros(pixels.shape[:2], np.uint8)
+    fill(inside, polygon_of(word) - window[:2])
+    outline = inside.view(bool)
+    if not outline.any():
+        return outline
+    ink = np.zeros_like(outline)
+    for member in members:
+        box = window_around(np.subtract(member.box, window[:2] * 2), 0, *ink.shape[::-1])
+        place = tuple(np.add(box, window[:2] * 2).tolist())
+        part(ink, box)[:] |= component_pixels(member, masks.get(member.id), place)
+    separated = ink.any() and all(member.id in masks for member in members)
+    if not separated or not (outline & ~ink).any():
+        dark, light = _two_tones(pixels[outline])
+        marks = _marks(word, pixels, window, dark, light) | _marks(
+            word, pixels, window, light, dark
+        )
+        return outline | ink | marks
+    color, ground = (np.median(pixels[where], axis=0) for where in (ink, outline & ~ink))
+    ink |= _marks(word, pixels, window, color, ground)
+    return ink | _bare_stretches(word, outline, ink)
+
+
+def _two_tones(colors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A dark and a light colour of the word, one of which is its ink."""
+    order = np.argsort(colors.sum(axis=1, dtype=np.uint16), kind="stable")
+    return colors[order[len(order) // 12]], colors[order[-1 - len(order) // 12]]
+
+
+def _marks(
+    word: Outlined, pixels: np.ndarray, window: Box, color: np.ndarray, ground: np.ndarray
+) -> np.ndarray:
+    """Patches of the ink's colour in and beside a word: dots, commas, accents, missed letters."""
+    tolerance = max(0.45 * np.abs(color.astype(int) - ground).max(), 8)
+    alike = cv2.inRange(pixels, color - float(tolerance), color + float(tolerance))
+    _, labels, stats, centres = cv2.connectedComponentsWithStats(alike)
+    height = text_height(word)
+    near = extent_of(polygon_of(word), word.angle).padded(*np.multiply(MARK_REACH, height))
+    along, across = ((centres + window[:2] + 0.5) @ text_axes(word.angle).T).T
+    wanted = (near.start <= along) & (along <= near.end) & (near.top <= across)
+    wanted &= (across <= near.bottom) & (stats[:, 2:4].max(axis=1) <= 1.4 * height)
+    wanted[0] = False
+    found: np.ndarray = wanted[labels]
+    return found
+
+
+def _bare_stretches(word: Outlined, outline: np.ndarray, ink: np.ndarray) -> np.ndarray:
+    """The parts of the outline that lie far, along the word, from any ink."""
+    rows, columns = np.nonzero(outline)
+    along = np.column_stack([columns, rows]) @ text_axes(word.angle)[0]
+    steps = (along - along.min()).astype(int)
+    inked = np.bincount(steps, ink[rows, columns]) > 0
+    stretch = np.cumsum(inked)
+    wide = ~inked & (np.bincount(stretch)[stretch] > WIDEST_GAP * text_height(word))
+    bare = np.zeros_like(outline)
+    bare[rows, columns] = wide[steps]
+    return bare

@@ -1,0 +1,1 @@
+"""Following words and lines from frame to frame."""

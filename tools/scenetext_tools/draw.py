@@ -1,0 +1,73 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from scenetext.errors import UsageError
+from scenetext.recipes import DEFAULT_RECIPE
+from scenetext.settings import Reading
+from scenetext_tools.options import Inputs, Jobs, Overrides, Recipe
+
+
+def command(
+    inputs: Inputs = None,
+    *,
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output", "-o", help="A folder, or for one input a .png, .jpg or .mp4 file."
+        ),
+    ],
+    show: Annotated[
+        Literal["result", "masks", "strokes", "maps"],
+        typer.Option(help="What to draw."),
+    ] = "result",
+    stills: Annotated[
+        bool, typer.Option("--stills", help="Video: write a picture for each frame, not a clip.")
+    ] = False,
+    recipe: Recipe = DEFAULT_RECIPE,
+    overrides: Overrides = None,
+    jobs: Jobs = 0,
+    reading: Reading,
+) -> None:
+    """Draw any stage's records over their images, and videos as annotated clips.
+
+    What --show draws:
+      result   lines (blue), words (green, with a dot where each begins) and components
+      masks    each component's pixels
+      strokes  components coloured by stroke width
+      maps     the maps that `swt --maps` and `textmap --maps` keep
+
+    Examples:
+      scenetext draw examples/pictures/signs.jpg -o demo
+      swt examples/pictures/signs.jpg | scenetext draw --show strokes -o strokes.png
+    """
+    import numpy as np
+
+    from scenetext.outputs.clips import save_drawings
+    from scenetext.outputs.drawing import DRAWINGS, map_overrides
+    from scenetext.outputs.saving import JPEG_SUFFIXES, Destination, Encoded, encode, unbounded
+    from scenetext.picture import Picture
+    from scenetext.pipeline import parse_overrides
+    from scenetext.records import Record
+    from scenetext.runner import each_picture
+
+    suffixes = (".png", *JPEG_SUFFIXES, ".mp4")
+    destination = Destination(output, "draw", inputs or [], reading.root, suffixes)
+    as_clips = destination.suffix in (None, ".mp4") and not stills
+
+    def draw(record: Record, picture: Picture) -> np.ndarray | Encoded:
+        pixels = DRAWINGS[show](record, picture)
+        if as_clips and record.frame is not None:
+            return pixels
+        if destination.suffix == ".mp4":
+            raise UsageError(f"{output}: only video is drawn as a clip; name a .png or a folder")
+        return encode(pixels, destination.suffix or ".png")
+
+    changes = parse_overrides(overrides)
+    if show == "maps":
+        changes = map_overrides(recipe) | changes
+    results = each_picture(
+        unbounded(draw), inputs, reading, recipe=recipe, overrides=changes, jobs=jobs
+    )
+    save_drawings(results, destination)

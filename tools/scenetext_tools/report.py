@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from scenetext_tools.options import Root
+
+
+def command(
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            help="One run's record files, or the folder from `detect --keep`. "
+            "Default: records from standard input.",
+            show_default=False,
+        ),
+    ] = None,
+    *,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The HTML file to write.")],
+    truth: Annotated[
+        Path | None, typer.Option(help="Labels, in any format that `eval` reads.")
+    ] = None,
+    protocol: Annotated[
+        Literal["deteval", "icdar13", "iou"], typer.Option(help="What counts as found.")
+    ] = "deteval",
+    level: Annotated[
+        Literal["words", "lines"] | None, typer.Option(help="What is scored. Default: the truth's.")
+    ] = None,
+    limit: Annotated[
+        int, typer.Option(min=0, help="Picture this many of the worst images, and list the rest.")
+    ] = 300,
+    root: Root = Path(),
+) -> None:
+    """Show a run stage by stage, on one self-contained HTML page.
+
+    It has a table of what each stage kept and dropped, then the images, worst first. With --truth
+    it names the stage that lost each missed word.
+
+    Example:
+      scenetext detect examples/pictures/signs.jpg --keep run -o found.jsonl
+      scenetext report run --truth examples/pictures -o report.html
+    """
+    from scenetext.batch import check_not_input
+    from scenetext.formats.truth_set import load_truth
+    from scenetext.outputs.report import page
+    from scenetext.outputs.review import read_run, review, stage_files
+    from scenetext.partial_files import whole_file
+
+    paths = stage_files(files or [Path("-")])
+    check_not_input(output, [*paths, *filter(None, [truth])])
+    labels = load_truth(truth) if truth else None
+    level = level or (labels.level if labels else "words")
+    reviewed = review([read_run(path, root) for path in paths], labels, protocol, level)
+    with (
+        whole_file(output) as partial,
+        partial.open("w", encoding="utf-8", errors="backslashreplace") as file,
+    ):
+        file.writelines(page(reviewed, root, protocol, level, limit))

@@ -1,0 +1,64 @@
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from scenetext.recipes import DEFAULT_RECIPE
+from scenetext.settings import Reading
+from scenetext.tracking.options import TrackOptions
+from scenetext_tools.options import Inputs, Jobs, Output, Overrides, Recipe
+
+
+def command(
+    inputs: Inputs = None,
+    *,
+    output: Output = None,
+    summary: Annotated[
+        Literal["records", "csv"] | None,
+        typer.Option(help="Write one entry for each track: its times, and its best frame."),
+    ] = None,
+    level: Annotated[
+        Literal["words", "lines"], typer.Option(help="Whose tracks the summary lists.")
+    ] = "lines",
+    options: TrackOptions,
+    recipe: Recipe = DEFAULT_RECIPE,
+    overrides: Overrides = None,
+    jobs: Jobs = 0,
+    reading: Reading,
+) -> None:
+    """Follow words and lines through a video, and give each a `track` number.
+
+    Bridges short gaps, drops flicker, and starts a new track when the text in one place changes.
+
+    Examples:
+      scenetext detect clip.mp4 --recipe fast | scenetext track | scenetext draw -o tracked.mp4
+      scenetext track clip.mp4 --recipe fast --summary csv
+    """
+    from scenetext.batch import check_not_input
+    from scenetext.jsonl import snapshot
+    from scenetext.outputs.saving import unbounded
+    from scenetext.partial_files import whole_file
+    from scenetext.pipeline import parse_overrides
+    from scenetext.record_files import open_records
+    from scenetext.runner import each_picture
+    from scenetext.tracking.summary import summarise, write_csv
+    from scenetext.tracking.tracker import frame_of, track
+
+    if output:
+        check_not_input(output, inputs or [])
+    changes = parse_overrides(overrides)
+    frames = each_picture(
+        unbounded(frame_of), inputs, reading, recipe=recipe, overrides=changes, jobs=jobs
+    )
+    records = track(frames, options)
+    if summary:
+        records = summarise(records, level, options.gap)
+    if summary != "csv":
+        with open_records(output, reading.root) as stream:
+            for record in records:
+                stream.write(snapshot(record))
+    elif output is None or str(output) == "-":
+        write_csv(records, sys.stdout)
+    else:
+        with whole_file(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+            write_csv(records, file)
