@@ -1,1 +1,39 @@
-"""Text detection for photographs and video."""
+"""Text detection for photographs and video. Names load on first use, so that commands start fast."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from scenetext.api import Detector, detect, open_image, run_stage
+    from scenetext.errors import InputError, ScenetextError, UsageError
+    from scenetext.jsonl import read_records, record_line
+    from scenetext.masks import load_masks
+    from scenetext.records import Component, Line, Record, Word
+    from scenetext.settings import Reading
+
+__all__ = [
+    "Component",
+    "Detector",
+    "InputError",
+    "Line",
+    "Reading",
+    "Record",
+    "ScenetextError",
+    "UsageError",
+    "Word",
+    "detect",
+    "load_masks",
+    "open_image",
+    "read_records",
+    "record_line",
+    "run_stage",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name in __all__:
+            for module in ("errors", "settings", "records", "jsonl", "masks", "api"):
+                if name in (names := vars(import_module(f"scenetext.{module}"))):
+                    return names[name]
+        raise AttributeError(f"module 'scenetext' has no attribute {name!r}")

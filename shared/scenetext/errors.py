@@ -17,6 +17,10 @@ class UsageError(ScenetextError):
     """The command was put together wrongly, so no input could succeed. Exit status 2."""
 
 
+class RunError(ScenetextError):
+    """The run cannot go on, through no fault of an input. Exit status 1."""
+
+
 def printable(text: str) -> str:
     """Escape the bytes of a file name that are not UTF-8, which JSON cannot hold."""
     return text.encode(errors="surrogateescape").decode(errors="backslashreplace")

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from scenetext.errors import InputError, UsageError
 from scenetext.filetypes import kind_of, kind_of_content, media_in
@@ -47,14 +47,10 @@ class Task:
             return Picture(self.frame, record.width, record.height, bounds_of(record))
         return (first_picture if self.origin is None else picture_of)(record, self.root)
 
-    def __getstate__(self) -> dict[str, Any]:
-        """Another process shares neither our decoder nor our working directory."""
-        frame = None
-        if self.frame is not None:
-            import numpy as np
-
-            frame = partial(np.array, self.frame())
-        return vars(self) | {"root": self.root.absolute(), "frame": frame}
+    def portable(self) -> "Task":
+        """A copy for another process, which shares neither our decoder nor our directory."""
+        frame = None if self.frame is None else self.frame().copy
+        return replace(self, root=self.root.absolute(), frame=frame)
 
 
 def tasks_from(
@@ -65,7 +61,7 @@ def tasks_from(
     if reading.image_stdin:
         if set(names) - {"-"}:
             raise UsageError("--image-stdin takes no file arguments")
-        yield from _piped_image(recipe, reading)
+        yield from tasks_from_bytes(sys.stdin.buffer.read(), recipe, reading)
         return
     for name in names or ["-"]:
         if name == "-" or not Path(name).is_dir():
@@ -112,8 +108,8 @@ def _pages(file: Path | bytes) -> list[int] | list[None]:
     return [None] if pages == [0] else pages
 
 
-def _piped_image(recipe: str, reading: Reading) -> Iterator[Task]:
-    content = sys.stdin.buffer.read()
+def tasks_from_bytes(content: bytes, recipe: str, reading: Reading) -> Iterator[Task]:
+    """An encoded image, which its records carry with them."""
     data = base64.b64encode(content).decode()
     for page in _pages(content) if kind_of_content(content) == "tiff" else [None]:
         record = new_record("-", recipe, reading)

@@ -1,8 +1,10 @@
-"""Files that take their name only when they are whole."""
+"""Files that take their name only when they are whole, and that have one writer at a time."""
 
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 
 def partial_path(path: Path) -> Path:
@@ -21,3 +23,15 @@ def whole_file(path: Path) -> Iterator[Path]:
         partial_path(path).replace(path)
     finally:
         partial_path(path).unlink(missing_ok=True)
+
+
+def lock(stream: BinaryIO, *, wait: bool = True) -> bool:
+    """Hold an advisory lock until the file is closed. False if another process has it."""
+    if sys.platform != "win32":
+        import fcntl
+
+        try:
+            fcntl.flock(stream, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        except OSError as error:  # Some network file systems have no locks.
+            return not isinstance(error, BlockingIOError)
+    return True

@@ -10,7 +10,7 @@ from typing import BinaryIO, Self
 
 from scenetext.errors import InputError, UsageError
 from scenetext.jsonl import Snapshot, parse_record
-from scenetext.partial_files import partial_path
+from scenetext.partial_files import lock, partial_path
 from scenetext.records import Record
 from scenetext.sources import recorded_path
 
@@ -45,7 +45,9 @@ class RecordFile(RecordStream):
         self._count = 0
         path.parent.mkdir(parents=True, exist_ok=True)
         super().__init__(partial_path(path).open("a+b"))
-        _lock(self._stream, path)
+        if not lock(self._stream, wait=False):
+            self._stream.close()
+            raise UsageError(f"{path}: another run is writing it")
         if resume and self._arrays.is_dir() and not path.exists():  # Stopped between the renames.
             _remove_bundles(partial_path(self._arrays))
             self._arrays.replace(partial_path(self._arrays))
@@ -123,14 +125,3 @@ def _remove_bundles(folder: Path) -> None:
                 file.unlink()
         if not any(folder.iterdir()):
             folder.rmdir()
-
-
-def _lock(stream: BinaryIO, path: Path) -> None:
-    if sys.platform != "win32":
-        import fcntl
-
-        try:
-            fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError as error:
-            stream.close()
-            raise UsageError(f"{path}: another run is writing it") from error

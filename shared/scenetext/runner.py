@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from scenetext.errors import InputError, UsageError, explain, wants_traceback
+from scenetext.errors import InputError, RunError, UsageError, explain, wants_traceback
 from scenetext.inputs import Task, tasks_from
 from scenetext.picture import Picture
 from scenetext.pipeline import Call, Overrides, recipe_calls
@@ -71,12 +71,12 @@ def _attempt(work: Callable[[Task], Result], task: Task) -> tuple[Record, Result
         return record, None, task.origin is None
     try:
         return record, work(task), True
-    except (UsageError, OSError):  # Unreadable inputs raise InputError, so this is the output.
+    except (UsageError, RunError, OSError):  # An OSError is the output's: inputs raise InputError.
         raise
     except Exception as error:
         if wants_traceback(error):
             raise
-        message = explain(error)
+        record, message = task.record, explain(error)
         if not isinstance(error, InputError):
             message = f"{record.label}: {message}"
         if task.origin is not None and not message.startswith(task.origin):

@@ -3,7 +3,8 @@
 import io
 import re
 import threading
-from contextlib import nullcontext, suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -45,16 +46,39 @@ def decode_still(
     ignore_exif: bool = False,
     full_size: bool = False,
 ) -> Still:
-    try:
-        with io.BytesIO(file) if isinstance(file, bytes) else file.open("rb") as stream:
-            image = _open(stream, name)
-            if page:
-                image.seek(page)
+    with _naming(name), io.BytesIO(file) if isinstance(file, bytes) else file.open("rb") as stream:
+        image = _open(stream, name)
+        if page:
+            image.seek(page)
+        check_size(*image.size, name)
+        area = image.width * image.height
+        step = 2 if area > HALVED_ABOVE and not full_size else 1
+        with _decoding_huge if area > _ONE_AT_A_TIME_ABOVE else nullcontext():
+            return _decode(image, stream, ignore_exif, step)
+
+
+def still_from(image: Image.Image | np.ndarray, name: str, *, ignore_exif: bool = False) -> Still:
+    """The pixels of an image that the caller opened or made."""
+    if isinstance(image, Image.Image):
+        with _naming(name):
             check_size(*image.size, name)
-            huge = image.width * image.height > _ONE_AT_A_TIME_ABOVE
-            with _decoding_huge if huge else nullcontext():
-                halve = image.width * image.height > HALVED_ABOVE and not full_size
-                return _decode(image, stream, ignore_exif, 2 if halve else 1)
+            image.load()
+            pixels = upright(to_rgb(image), 1 if ignore_exif else _orientation(image))
+    elif image.ndim in (2, 3) and image.dtype.kind in "buif" and image.shape[2:] <= (4,):
+        check_size(image.shape[1], image.shape[0] if image.size else 0, name)
+        pixels = to_rgb(image)
+    else:
+        raise InputError(
+            f"{name}: expected (rows, columns) or (rows, columns, 1 to 4 channels) of numbers,"
+            f" not {image.shape} of {image.dtype}"
+        )
+    return Still(pixels, pixels.shape[1], pixels.shape[0])
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
+    try:
+        yield
     except (InputError, MemoryError):
         raise
     except Image.DecompressionBombError as error:
@@ -62,14 +86,6 @@ def decode_still(
     except Exception as error:  # Decoders raise anything from SyntaxError to struct.error.
         cause = getattr(error, "strerror", None) or f"damaged image: {error}"
         raise InputError(f"{name}: {cause}") from error
-
-
-def still_from(image: Image.Image, *, ignore_exif: bool = False) -> Still:
-    """The pixels of an image that the caller opened or made."""
-    check_size(*image.size, "image")
-    pixels = to_rgb(image)
-    pixels = pixels if ignore_exif else upright(pixels, _orientation(image))
-    return Still(pixels, pixels.shape[1], pixels.shape[0])
 
 
 def check_size(width: int, height: int, name: str) -> None:

@@ -56,7 +56,7 @@ def main() -> NoReturn:
     program, arguments = Path(sys.argv[0]).stem, sys.argv[1:]
     alone = program if program in (*STAGES, "eval") else None
     name = alone or next((word for word in arguments[:1] if word in (*STAGES, *COMMANDS)), None)
-    process.prepare(one_thread=arguments[:1] != ["train"])
+    process.prepare(training=arguments[:1] == ["train"])
     messages = _Messages()
     messages.setFormatter(logging.Formatter(f"{name or 'scenetext'}: %(message)s"))
     log = logging.getLogger("scenetext")

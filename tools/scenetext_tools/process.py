@@ -12,11 +12,13 @@ _POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
 
 
-def prepare(*, one_thread: bool) -> None:
+def prepare(*, training: bool) -> None:
     """Call before numpy or OpenCV is imported, as they read the environment only then."""
-    if one_thread:
+    if not training:
         # Images are spread over cores, not arithmetic: a pipe or `make -j` then swamps nothing.
         os.environ.update(dict.fromkeys(_POOLS, "1"))
+        # Where SciPy happens to be installed, numba imports much of it for nothing.
+        sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     warnings.filterwarnings("ignore", module=r"PIL\.")  # Odd metadata; real damage raises.
     gc.set_threshold(50_000, 20, 20)

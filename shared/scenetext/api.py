@@ -1,0 +1,115 @@
+"""The Python interface: the same stages and records as the commands, as typed objects."""
+
+import os
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from PIL import Image
+
+from scenetext.errors import InputError
+from scenetext.inputs import Task, tasks_from, tasks_from_bytes
+from scenetext.picture import Picture
+from scenetext.pipeline import Overrides, recipe_calls, stage_call
+from scenetext.recipes import DEFAULT_RECIPE, steps_of
+from scenetext.records import Record
+from scenetext.runner import run_tasks
+from scenetext.settings import Reading
+from scenetext.sources import new_record
+from scenetext.stills import still_from
+
+Source = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
+"""A path, an encoded image, a PIL image, or a grey, RGB or RGBA array (OpenCV's are BGR)."""
+
+
+class Detector:
+    """A recipe with its options. Models load once, on first use, and threads may share it."""
+
+    def __init__(
+        self,
+        recipe: str = DEFAULT_RECIPE,
+        options: Overrides | None = None,
+        reading: Reading | None = None,
+    ) -> None:
+        """`options` are keyed as for `--set`: {"textmap.min_score": 0.7}."""
+        self.recipe = recipe
+        self._calls = recipe_calls(recipe, options)
+        self._reading = reading or Reading()
+
+    def detect(self, image: Source) -> Record:
+        """One image's record. Raises InputError if it cannot be read."""
+        return self._run(_only_task(image, self.recipe, self._reading))
+
+    __call__ = detect
+
+    def batch(self, sources: Iterable[Source] | Source, *, jobs: int = 0) -> Iterator[Record]:
+        """A record for each image, page and frame, in order. Paths may be folders or videos.
+
+        What cannot be read gives a record with `error`. `jobs` 0 is one thread for each core.
+        """
+        if isinstance(sources, str | os.PathLike | bytes | Image.Image) or (isinstance(sources, np.ndarray) and sources.ndim < 4):
+            sources = [sources]
+        tasks = (task for source in sources for task in _tasks(source, self.recipe, self._reading))
+        return (record for record, _ in run_tasks(self._run, tasks, jobs))
+
+    def _run(self, task: Task) -> Record:
+        picture = task.picture()
+        for call in self._calls:
+            call.run(task.record, picture)
+        return task.record
+
+
+def detect(
+    image: Source,
+    recipe: str = DEFAULT_RECIPE,
+    options: Overrides | None = None,
+    reading: Reading | None = None,
+) -> Record:
+    """Find the text in one image."""
+    return Detector(recipe, options, reading).detect(image)
+
+
+def open_image(
+    image: Source, recipe: str = DEFAULT_RECIPE, reading: Reading | None = None
+) -> tuple[Record, Picture]:
+    """An empty record and its pixels, for running stages one by one."""
+    steps_of(recipe)
+    task = _only_task(image, recipe, reading or Reading())
+    return task.record, task.picture()
+
+
+def run_stage(stage: str, record: Record, picture: Picture, /, **options: Any) -> Record:
+    """Change the record in place, and return it. Unset options come from the record's recipe."""
+    stage_call(stage, options).run(record, picture)
+    return record
+
+
+def _only_task(image: Source, recipe: str, reading: Reading) -> Task:
+    tasks = list(islice(_tasks(image, recipe, reading), 2))
+    if not tasks:
+        raise InputError(f"{image!s}: it holds no image")
+    if tasks[0].record.error is not None:
+        raise InputError(tasks[0].record.error)
+    if len(tasks) > 1:
+        raise InputError(f"{tasks[0].record.image}: more than one image; use Detector.batch")
+    return tasks[0]
+
+
+def _tasks(source: Source, recipe: str, reading: Reading) -> Iterator[Task]:
+    if isinstance(source, str | os.PathLike):
+        yield from tasks_from([os.fspath(source)], recipe, reading)
+    elif isinstance(source, bytes):
+        yield from tasks_from_bytes(source, recipe, reading)
+    elif isinstance(source, np.ndarray | Image.Image):
+        task = Task(new_record("<memory>", recipe, reading), reading.root)
+        try:
+            still = still_from(source, task.record.image, ignore_exif=reading.ignore_exif)
+        except InputError as error:
+            task.record.fail(str(error))
+        else:
+            task.record.width, task.record.height = still.width, still.height
+            task.frame = lambda: still.pixels
+        yield task
+    else:
+        raise TypeError(f"expected a path, bytes, an array or a PIL image, not {type(source)}")
