@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from scenetext.errors import InputError
 from scenetext.formats.files import File
 from scenetext.formats.truth import Entry, Region, Truth, labelled_region, rectangle
+from scenetext.outputs.cells import csv_cell
 
 _SIDES = ("left", "top", "right", "bottom")
 
@@ -38,11 +39,14 @@ def _entries(file: File, rows: Iterator[tuple[str, dict[str, str]]]) -> list[Ent
     entries: dict[tuple[str, int | None, int | None], Entry] = {}
     for place, row in rows:
         try:
-            frame, page = (int(row[name]) if row.get(name) else None for name in ("frame", "page"))
+            frame, page = (
+                int(row[name].removesuffix(".0")) if row.get(name) else None
+                for name in ("frame", "page")
+            )
             region = _region(place, row)
         except ValueError as error:
             raise InputError(f"{place}: a frame, page or side is not a number: {error}") from error
-        image = _as_typed(row.get("image", ""))
+        image = row.get("image")
         if not image:
             raise InputError(f"{place}: the row names no image")
         truth = Truth(level="lines" if row.get("level") == "line" else "words")
@@ -59,4 +63,4 @@ def _region(place: str, row: dict[str, str]) -> Region:
 
 def _as_typed(cell: str) -> str:
     """Less the apostrophe that keeps a spreadsheet from taking the cell for a formula."""
-    return cell[1:] if cell.startswith(("'=", "'+", "'-", "'@")) else cell
+    return cell[1:] if csv_cell(cell[1:]) == cell else cell

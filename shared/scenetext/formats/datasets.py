@@ -1,29 +1,17 @@
 """Folders of images with their labels, for training and tuning."""
 
 import logging
-import os
 from collections import defaultdict
 from pathlib import Path
 from typing import Literal
 
 from scenetext.errors import InputError
+from scenetext.filetypes import MEDIA_SUFFIXES
 from scenetext.formats.files import File, decode_lines, list_files, pairing_stem
 from scenetext.formats.reading import ambiguous_stem, is_mask, read_labels
 from scenetext.formats.truth import Entry, Sample, Truth
 
 Split = Literal["train", "validation", "all"]
-IMAGE_SUFFIXES = (
-    ".jpg",
-    ".jpeg",
-    ".png",
-    ".webp",
-    ".bmp",
-    ".gif",
-    ".tif",
-    ".tiff",
-    ".avif",
-    ".heic",
-)
 log = logging.getLogger(__name__)
 
 
@@ -59,29 +47,34 @@ def read_stems(listing: Path) -> set[str]:
 
 
 def is_image(file: File) -> bool:
-    return file.suffix in IMAGE_SUFFIXES and not is_mask(file)
+    return MEDIA_SUFFIXES.get(file.suffix) == "image" and not is_mask(file)
 
 
 def _pair(folder: Path, images: list[Path], entries: list[Entry]) -> list[Sample]:
     with_stem = defaultdict(list)
     for path in images:
         with_stem[pairing_stem(path.name)].append(path)
-    paired: dict[str, tuple[Path, Entry]] = {}
+    paired: dict[Path, tuple[Path, Entry]] = {}
     lost = []
     for entry in entries:
         image = _image_of(entry, with_stem[pairing_stem(entry.name)])
         if image is None:
             lost.append(entry.origin)
             continue
-        _, first = paired.setdefault(os.path.abspath(image), (image, entry))
+        _, first = paired.setdefault(_place(image), (image, entry))
         if first is not entry:
             raise ambiguous_stem(pairing_stem(entry.name), first.origin, entry.origin)
     # An unlabelled image may well show text, so it cannot serve as a picture without any.
-    unlabelled = [str(path) for path in images if os.path.abspath(path) not in paired]
+    unlabelled = [str(path) for path in images if _place(path) not in paired]
     for what, names in (("labels without an image", lost), ("unlabelled images", unlabelled)):
         if names and paired:
             log.warning("%s: leaving out %s: %d, the first %s", folder, what, len(names), names[0])
     return sorted((Sample(path, e.truth) for path, e in paired.values()), key=lambda s: s.image)
+
+
+def _place(image: Path) -> Path:
+    """Two links to one file are still two images."""
+    return image.parent.resolve() / image.name
 
 
 def _image_of(entry: Entry, namesakes: list[Path]) -> Path | None:
@@ -93,7 +86,7 @@ def _image_of(entry: Entry, namesakes: list[Path]) -> Path | None:
         # PPOCRLabel's paths start at the folder's parent, exported ones at the working directory.
         elsewhere = [entry.base.parent / named, named] if len(namesakes) != 1 else []
         for path in (entry.base / named, *elsewhere):
-            if os.path.isfile(path):
+            if path.is_file():
                 return path
     if len(namesakes) > 1:
         raise ambiguous_stem(pairing_stem(entry.name), *namesakes[:2])

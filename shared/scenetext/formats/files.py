@@ -18,6 +18,15 @@ def pairing_stem(name: str) -> str:
     return _DECORATIONS.sub("", PurePosixPath(name.replace("\\", "/")).stem)
 
 
+def image_key(name: str, frame: int | None = None, page: int | None = None) -> str:
+    """The stem that tells this image, frame or page from the others in a set."""
+    return pairing_stem(name) + part_suffix(frame, page)
+
+
+def part_suffix(frame: int | None, page: int | None) -> str:
+    return f"_frame{frame:06d}" if frame is not None else "" if page is None else f"_page{page}"
+
+
 @dataclass(frozen=True)
 class File:
     """A file on disk, or the `member` of a zip there."""
@@ -50,9 +59,7 @@ def list_files(path: Path) -> list[File]:
     Zips in a folder are opened too, unless they have been unpacked beside themselves.
     """
     if path.is_dir():
-        inside = sorted(p for p in path.rglob("*") if _is_visible(p.relative_to(path).parts))
-        wanted = (p for p in inside if p.is_file() and not _is_unpacked_zip(p))
-        return [file for p in wanted for file in list_files(p)]
+        return [file for inside in _walk(path) for file in list_files(inside)]
     if not path.exists():
         raise InputError(f"{path}: no such file or folder")
     if not _is_zip(path):
@@ -89,12 +96,21 @@ def decode_lines(file: File, content: bytes) -> list[str]:
         raise InputError(f"{file}:{line}: not UTF-8 text; save the file as UTF-8") from error
 
 
+def _walk(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    """Unlike `rglob`, follows links to folders, and does not keep quiet about unreadable ones."""
+    if (real := folder.resolve()) in above:
+        return
+    with _naming_failures(File(folder)):
+        paths = sorted(path for path in folder.iterdir() if _is_visible((path.name,)))
+    for path in paths:
+        if path.is_dir():
+            yield from _walk(path, (*above, real))
+        elif path.is_file() and not (_is_zip(path) and path.with_suffix("").is_dir()):
+            yield path
+
+
 def _is_zip(path: Path) -> bool:
     return path.suffix.lower() == ".zip"
-
-
-def _is_unpacked_zip(path: Path) -> bool:
-    return _is_zip(path) and path.with_suffix("").is_dir()
 
 
 def _is_visible(parts: tuple[str, ...]) -> bool:

@@ -34,7 +34,7 @@ class _CocoAnnotation(msgspec.Struct):
     image_id: int | str
     bbox: tuple[float, float, float, float]
     segmentation: list[list[float]] | dict[str, Any] | None = None
-    iscrowd: bool = False
+    iscrowd: bool | float = False
     text: str | None = None
 
 
@@ -117,7 +117,7 @@ def _coco_region(place: str, annotation: _CocoAnnotation) -> Region:
     if isinstance(annotation.segmentation, list) and annotation.segmentation:
         parts = [labelled_region(place, part, None).polygon for part in annotation.segmentation]
         outline = parts[0] if len(parts) == 1 else np.asarray(cv2.convexHull(np.vstack(parts)))
-    return labelled_region(place, outline, annotation.text, ignore=annotation.iscrowd)
+    return labelled_region(place, outline, annotation.text, ignore=bool(annotation.iscrowd))
 
 
 def _labelme_entry(file: File, document: _LabelMe) -> Entry:

@@ -1,25 +1,28 @@
 """Reads a file, folder or zip of labels, in whichever of the known formats it holds."""
 
+import logging
 import re
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from itertools import islice
 from pathlib import PurePath
-
-import numpy as np
 
 from scenetext.errors import InputError
 from scenetext.formats import rows
+from scenetext.formats.characters import CharacterFile, words_of
 from scenetext.formats.csv_labels import read_csv
 from scenetext.formats.files import File, decode_lines, pairing_stem, read_files
 from scenetext.formats.json_labels import holds_paddle, read_json, read_paddle
 from scenetext.formats.totaltext import holds_total_text, read_total_text
-from scenetext.formats.truth import Entry, Region, Truth, rectangle
+from scenetext.formats.truth import Entry, Truth
 from scenetext.formats.xml_labels import read_xml
 
 LABEL_SUFFIXES = (".txt", ".gt", ".xml", ".json", ".csv")
+_UNREADABLE_SUFFIXES = (".mat", ".xlsx")
 _NOT_LABELS = re.compile(r"(validation|readme|licen[cs]e|filestate)\.", re.IGNORECASE)
 _MASK = re.compile(r".+_gt\.(png|bmp)", re.IGNORECASE)
+_ROWS_TO_RECOGNISE = 5
+log = logging.getLogger(__name__)
 
 
 def is_mask(file: File) -> bool:
@@ -27,12 +30,17 @@ def is_mask(file: File) -> bool:
 
 
 def read_labels(files: list[File]) -> list[Entry]:
-    """Everything that `files` label. Other files are passed over, unless one is all there is."""
+    """Everything that `files` label. Files of other kinds are passed over."""
     labels = _Labels()
     candidates = [f for f in files if f.suffix in LABEL_SUFFIXES and not _NOT_LABELS.match(f.name)]
-    for file, content in read_files(candidates):
-        if not labels.add(file, content) and len(files) == 1:
-            raise InputError(f"{file}:1: not labels in a format that scenetext reads")
+    unknown = [file for file, content in read_files(candidates) if not labels.add(file, content)]
+    if len(unknown) == len(candidates):
+        # Labels that we cannot read must not pass for pictures without text.
+        unknown += [file for file in files if file.suffix in _UNREADABLE_SUFFIXES]
+        if unknown:
+            raise InputError(f"{unknown[0]}:1: not labels in a format that scenetext reads")
+    for file in unknown:
+        log.warning("%s: passed over, as it is in no label format that scenetext reads", file)
     return labels.entries(masks=[file for file in files if is_mask(file)])
 
 
@@ -42,7 +50,7 @@ class _Labels:
 
     finished: list[Entry] = field(default_factory=list)
     waiting: list[tuple[File, list[rows.Row]]] = field(default_factory=list)
-    characters: list[tuple[File, list[Region]]] = field(default_factory=list)
+    characters: list[File] = field(default_factory=list)
 
     def add(self, file: File, content: bytes) -> bool:
         """Take a file in, and say whether it held labels."""
@@ -50,6 +58,10 @@ class _Labels:
             return self._finish(read_xml(file, content))
         lines = decode_lines(file, content)
         first = next((line for line in lines if line.strip()), "")
+        if file.suffix == ".gt":
+            found = list(rows.split_rows(str(file), lines))
+            truth = rows.read_regions(found, rows.Layout.TURNED_BOXES)
+            return self._finish([Entry(file.name, truth, str(file))])
         if file.suffix == ".json":
             return self._finish(read_json(file, lines))
         if file.suffix == ".csv" and (table := read_csv(file, lines)) is not None:
@@ -66,18 +78,17 @@ class _Labels:
             Entry(file.name, rows.read_regions(found, layout), str(file))
             for file, found in self.waiting
         ]
-        mask_of = _by_stem(masks)
-        character_file_of = _by_stem(file for file, _ in self.characters)
-        characters_in = dict(self.characters)
+        mask_of, characters_of = _by_stem(masks), _by_stem(self.characters)
         with_words = {pairing_stem(entry.name) for entry in entries}
-        for stem, file in character_file_of.items():
+        for stem, file in (mask_of | characters_of).items():
             if stem not in with_words:
-                entries.append(Entry(file.name, Truth(_words(characters_in[file])), str(file)))
+                words = words_of(CharacterFile(file)) if stem in characters_of else []
+                entries.append(Entry(file.name, Truth(words), str(file)))
         for entry in entries:
             stem = pairing_stem(entry.name)
             entry.truth.mask_file = mask_of.get(stem)
-            if stem in character_file_of:
-                entry.truth.characters = characters_in[character_file_of[stem]]
+            if stem in characters_of:
+                entry.truth.characters = CharacterFile(characters_of[stem])
         return entries
 
     def _finish(self, entries: list[Entry] | None) -> bool:
@@ -85,15 +96,15 @@ class _Labels:
         return entries is not None
 
     def _add_rows(self, file: File, lines: list[str]) -> bool:
-        found = rows.split_rows(str(file), lines)
         stem = PurePath(file.name).stem
-        named_as_labels = pairing_stem(file.name) != stem or file.suffix == ".gt"
-        if found and not named_as_labels and not any(len(row.numbers) > 1 for row in found):
+        opening = list(islice(rows.split_rows(str(file), lines), _ROWS_TO_RECOGNISE))
+        named_as_labels = pairing_stem(file.name) != stem
+        if opening and not named_as_labels and not any(len(row.numbers) > 1 for row in opening):
             return False
-        if rows.holds_characters(found) if found else stem.lower().endswith("_gt"):
-            self.characters.append((file, rows.read_characters(str(file), lines)))
+        if rows.holds_characters(opening, named_so=stem.lower().endswith("_gt")):
+            self.characters.append(file)
         else:
-            self.waiting.append((file, found))
+            self.waiting.append((file, list(rows.split_rows(str(file), lines))))
         return True
 
 
@@ -108,17 +119,3 @@ def _by_stem(files: Iterable[File]) -> dict[str, File]:
 
 def ambiguous_stem(stem: str, first: object, second: object) -> InputError:
     return InputError(f"the stem {stem!r} is ambiguous: {first} and {second} both have it")
-
-
-def _words(characters: list[Region]) -> list[Region]:
-    """Boxes around the characters of each word, for truth that has nothing better."""
-    members = defaultdict(list)
-    for character in characters:
-        members[character.word].append(character)
-    words = []
-    for group in members.values():
-        corners = np.vstack([character.polygon for character in group])
-        text = "".join(character.text or "" for character in group).strip() or None
-        ignore = all(character.ignore for character in group)
-        words.append(Region(rectangle(*corners.min(axis=0), *corners.max(axis=0)), text, ignore))
-    return words

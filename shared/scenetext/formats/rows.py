@@ -6,6 +6,7 @@ a price or a fifth corner. So the layout is settled once, from all the files of 
 
 import math
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import Enum
 
@@ -22,7 +23,7 @@ _ROUND_THOUSANDS = re.compile(r"\d{1,3},0\d\d,\d{3}")
 
 def _field(separator: str, point: str) -> re.Pattern[str]:
     number = rf"[-+]?(?:\d+(?:[{point}]\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?"
-    return re.compile(rf'("?)({number})\1(?:{separator}|$)')
+    return re.compile(rf'("?) *({number}) *?\1(?:{separator}|$)')
 
 
 # By a row's first separator. Only `;` and tab leave the comma free to be a decimal point.
@@ -45,7 +46,7 @@ class Layout(Enum):
     CHARACTERS = "red, green, blue, centre x and y, left, top, right, bottom, then the character"
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Row:
     """A line and the numbers that it starts with, of which the last few may belong to its text."""
 
@@ -66,10 +67,10 @@ class Row:
         return InputError(f"{self.place}: expected {layout.value}; found {self.line[:80]!r}")
 
 
-def split_rows(file: str, lines: list[str]) -> list[Row]:
+def split_rows(file: str, lines: list[str]) -> Iterator[Row]:
     """The rows that are not blank."""
     rows = (_split_row(f"{file}:{number}", line) for number, line in enumerate(lines, start=1))
-    return [row for row in rows if row.line]
+    return (row for row in rows if row.line)
 
 
 def settle_layout(rows: list[Row]) -> Layout:
@@ -95,9 +96,12 @@ def read_regions(rows: list[Row], layout: Layout) -> Truth:
     return Truth([region for region in regions if len(region.polygon) >= 3])
 
 
-def holds_characters(rows: list[Row]) -> bool:
-    """Whether most rows have a colour, a centre, a box around that centre, and a character."""
-    return 2 * sum(_is_character(row) or row.line[0] == "#" for row in rows) > len(rows)
+def holds_characters(rows: list[Row], *, named_so: bool) -> bool:
+    """Whether rows have a colour, a centre, a box around that centre, and a character."""
+    fitting = sum(_is_character(row) or row.line[0] == "#" for row in rows)
+    if named_so:
+        return fitting > 0 or not rows
+    return 2 * fitting > len(rows)
 
 
 def read_characters(file: str, lines: list[str]) -> list[Region]:
@@ -135,8 +139,6 @@ def _split_row(place: str, line: str) -> Row:
 def _evident_size(row: Row) -> int:
     """How many of a row's numbers are surely coordinates, and not a figure such as 1,234,567."""
     size = len(row.numbers) // 2 * 2
-    if size == 6 and not row.tail:
-        return 4
     if size == 10 and (_THOUSANDS.match(row.text_after(8)) or _fifth_corner_strays(row)):
         return 8
     return size

@@ -24,7 +24,7 @@ def read_total_text(file: str, lines: list[str]) -> Truth:
         if rows and not _START.match(line) and "transcriptions" not in rows[-1][1]:
             # The files were printed by numpy, which wraps long arrays.
             rows[-1] = rows[-1][0], f"{rows[-1][1]} {line}"
-        elif line.strip():
+        elif line.strip(",;\t "):
             rows.append((number, line))
     regions = (_region(f"{file}:{number}", row) for number, row in rows)
     return Truth([region for region in regions if len(region.polygon) >= 3])

@@ -1,5 +1,6 @@
 """What every label format is read into."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
@@ -42,7 +43,7 @@ class Truth:
 
     regions: list[Region] = field(default_factory=list)
     level: Level = "words"
-    characters: list[Region] = field(default_factory=list)
+    characters: Sequence[Region] = ()
     mask_file: File | None = None
 
     def character_mask(self) -> NDArray[np.int32] | None:
@@ -97,7 +98,7 @@ def labelled_region(
     if len(polygon) < min_corners:
         raise InputError(f"{place}: a region needs three corners or more")
     if not np.abs(polygon).max() <= _MAX_COORDINATE:
-        raise InputError(f"{place}: a corner lies far outside any image")
+        raise InputError(f"{place}: a corner is not a number, or lies far outside any image")
     if text == DONT_CARE:
         text, ignore = None, True
     return Region(polygon.astype(np.float32), text or None, ignore)

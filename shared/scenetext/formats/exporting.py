@@ -1,0 +1,124 @@
+"""Puts exported records in their place: a stream, a file, a folder or a zip."""
+
+import logging
+import os
+import sys
+import tempfile
+import zipfile
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+from typing import TextIO
+
+from msgspec.structs import replace
+
+from scenetext.batch import check_not_input
+from scenetext.errors import UsageError
+from scenetext.formats import writing
+from scenetext.formats.files import image_key
+from scenetext.formats.results import require, sound_records
+from scenetext.formats.truth import Level
+from scenetext.outputs.folder import OutputFolder
+from scenetext.partial_files import whole_file
+from scenetext.records import Record
+from scenetext.sources import file_of
+
+_ONE_FILE = {
+    "paddleocr": writing.write_paddleocr,
+    "coco": writing.write_coco,
+    "csv": writing.write_csv,
+}
+_SUBMISSION_ROWS = {"icdar2013": writing.icdar2013_rows, "icdar2015": writing.icdar2015_rows}
+log = logging.getLogger(__name__)
+
+
+def export(
+    paths: Sequence[Path],
+    form: str,
+    output: Path | None,
+    level: Level = "words",
+    root: Path = Path(),
+) -> None:
+    """Write the records in `paths`, or on standard input, in the format `form`."""
+    records = _having(level, sound_records(paths, root))
+    if output is not None and not output.is_dir():
+        check_not_input(output, paths)
+    if form in _ONE_FILE:
+        with _open_text(output) as stream:
+            _ONE_FILE[form](records, level, stream)
+    elif output is None or str(output) == "-":
+        raise UsageError(f"{form} has a file for each image: name a folder or a .zip with -o")
+    elif output.suffix.lower() == ".zip":
+        _write_zip(records, form, output, level, root)
+    else:
+        _write_folder(records, form, OutputFolder(output, f"export {form}", paths), level, root)
+
+
+def _having(level: Level, records: Iterable[Record]) -> Iterator[Record]:
+    for record in records:
+        require(record, level)
+        yield record
+
+
+@contextmanager
+def _open_text(output: Path | None) -> Iterator[TextIO]:
+    if output is None or str(output) == "-":
+        with open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False) as stream:
+            yield stream
+    elif output.is_dir():
+        raise UsageError(f"{output}: is a folder, but this format is a single file")
+    else:
+        with whole_file(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+            yield file
+
+
+def _write_folder(
+    records: Iterable[Record], form: str, folder: OutputFolder, level: Level, root: Path
+) -> None:
+    for record in records:
+        file = _file_for(record, form, folder, root)
+        document = _document(record, form, level, folder.path, root)
+        # People correct LabelMe files in place, and that work must survive a second export.
+        if form == "labelme" and file.exists() and file.read_bytes() != document:
+            log.error("%s: kept, as it may hold corrections; remove it to export it again", file)
+            continue
+        with whole_file(file) as partial:
+            partial.write_bytes(document)
+
+
+def _write_zip(
+    records: Iterable[Record], form: str, output: Path, level: Level, root: Path
+) -> None:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        whole_file(output) as partial,
+        zipfile.ZipFile(partial, "w") as archive,
+    ):
+        names = OutputFolder(Path(scratch), form)
+        for record in records:
+            # A bare ZipInfo has a fixed date, so that the same records give the same bytes.
+            member = zipfile.ZipInfo(_file_for(record, form, names, root).name)
+            member.external_attr = 0o644 << 16
+            document = _document(record, form, level, output.parent, root)
+            archive.writestr(member, document, zipfile.ZIP_DEFLATED)
+
+
+def _file_for(record: Record, form: str, folder: OutputFolder, root: Path) -> Path:
+    source = file_of(record, root)
+    if form not in _SUBMISSION_ROWS:
+        return folder.file(record, source, ".json")
+    renamed = replace(record, image=f"res_{PurePath(record.image).name}")
+    file = folder.file(renamed, source, ".txt")
+    if image_key(file.name) != image_key(record.image, record.frame, record.page):
+        log.warning(
+            "%s: written as %s, which will not pair with its truth", record.label, file.name
+        )
+    return file
+
+
+def _document(record: Record, form: str, level: Level, folder: Path, root: Path) -> bytes:
+    if form in _SUBMISSION_ROWS:
+        return _SUBMISSION_ROWS[form](record, level).encode()
+    source = file_of(record, root)
+    image_path = os.path.relpath(source.parent.resolve() / source.name, folder.resolve())
+    return writing.labelme_document(record, level, image_path).encode()

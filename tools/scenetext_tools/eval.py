@@ -1,0 +1,77 @@
+import json
+import logging
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from scenetext_tools.options import Root
+
+log = logging.getLogger("scenetext")
+
+
+def command(
+    results: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            help="Record files, or another detector's output in any format that --truth reads."
+            " Default: records from standard input.",
+            show_default=False,
+        ),
+    ] = None,
+    *,
+    truth: Annotated[
+        Path,
+        typer.Option(
+            help="A file, folder or zip of labels: ICDAR 2013, 2015 or video, Total-Text,"
+            " MSRA-TD500, SVT, characters, or any format of `export`. A folder of images without"
+            " labels stands for pictures without text."
+        ),
+    ],
+    protocol: Annotated[
+        Literal["deteval", "icdar13", "iou", "chars", "pixels"],
+        typer.Option(
+            help="deteval and icdar13 forgive split and merged boxes; iou matches polygons one to"
+            " one; chars and pixels score components."
+        ),
+    ] = "deteval",
+    level: Annotated[
+        Literal["words", "lines"] | None,
+        typer.Option(help="What to score in records. Default: whichever the truth labels."),
+    ] = None,
+    only: Annotated[
+        Path | None,
+        typer.Option(metavar="LIST", help="Score only the images in a list like validation.txt."),
+    ] = None,
+    per_image: Annotated[bool, typer.Option("--per-image", help="Add each image's score.")] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
+    root: Root = Path(),
+) -> None:
+    """Score results against ground truth.
+
+    Images pair with truth by file stem, less gt_, res_ or _GT. An image in the truth with no
+    result counts as missed. `eval` alone is a shell builtin: write `scenetext eval`.
+
+    Example:
+      scenetext detect examples/pictures | scenetext eval --truth examples/pictures --protocol iou
+    """
+    from scenetext.formats.datasets import read_stems
+    from scenetext.formats.results import read_results
+    from scenetext.formats.truth_set import load_truth
+    from scenetext.scoring import summary
+    from scenetext.scoring.evaluation import evaluate
+
+    truths, stems = load_truth(truth), read_stems(only) if only else None
+    evaluation = evaluate(read_results(results or [], root), truths, protocol, level, stems)
+    _mention(evaluation.without_result, "in the truth with no result, counted as missed")
+    _mention(evaluation.without_truth, "with a result but no truth, not scored")
+    if as_json:
+        print(json.dumps(summary.as_json(evaluation, per_image=per_image)))
+    else:
+        print(summary.as_table(evaluation, per_image=per_image))
+
+
+def _mention(images: list[str], fate: str) -> None:
+    if images:
+        rest = ", ... (--json lists them all)" if len(images) > 5 else ""
+        log.warning("%d %s: %s%s", len(images), fate, ", ".join(images[:5]), rest)
