@@ -1,4 +1,4 @@
-"""Text detection for photographs and video. Names load on first use, so that commands start fast."""
+"""Text detection for photographs and video. Names load on first use, so commands start fast."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from PIL import Image
@@ -48,8 +48,9 @@ class Detector:
 
         What cannot be read gives a record with `error`. `jobs` 0 is one thread for each core.
         """
-        if isinstance(sources, str | os.PathLike | bytes | Image.Image) or (isinstance(sources, np.ndarray) and sources.ndim < 4):
-            sources = [sources]
+        is_one_array = isinstance(sources, np.ndarray) and sources.ndim < 4
+        if is_one_array or isinstance(sources, str | os.PathLike | bytes | Image.Image):
+            sources = [cast(Source, sources)]
         tasks = (task for source in sources for task in _tasks(source, self.recipe, self._reading))
         return (record for record, _ in run_tasks(self._run, tasks, jobs))
 

@@ -1,4 +1,4 @@
-"""Runs tasks on a Dask cluster through joblib. Its workers must see the inputs at the same paths."""
+"""Runs tasks on a Dask cluster through joblib. Workers must see the inputs at the same paths."""
 
 import time
 from collections.abc import Callable, Iterator

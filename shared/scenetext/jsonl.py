@@ -19,7 +19,7 @@ Fields = dict[str, Any]
 
 _BOM = b"\xef\xbb\xbf"
 _KINDS = {"components": Component, "words": Word, "lines": Line}
-_KNOWN = {
+_KNOWN: dict[type, frozenset[str]] = {
     kind: frozenset(kind.__struct_fields__) - {"extra"} for kind in (Record, *_KINDS.values())
 }
 
@@ -146,12 +146,19 @@ def _read_bundle(reference: _Reference, name: str, origin: str, root: Path) -> b
     return content
 
 
+class _Source(msgspec.Struct):
+    region: tuple[int, int, int, int] | None = None
+    path: str = ""
+    data: str = ""
+
+
 class _Required(msgspec.Struct):
     """What must be sound before the items can be completed."""
 
     width: int = 0
     height: int = 0
     error: str | None = None
+    source: _Source | None = None
     stages: list[Fields] = []
     components: list[Fields] = []
     words: list[Fields] = []

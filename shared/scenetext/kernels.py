@@ -1,7 +1,7 @@
 """The decorator for pixel loops: compiled by numba, cached on disk, and free of the GIL.
 
-A kernel may use only kernels and constants of its own module. The cache is keyed by that module's
-source, so it would not notice a change elsewhere, and stale code would go on running.
+A kernel may call only kernels of its own module. The cache is keyed by that module's source and by
+its numeric constants, so it would not notice a change elsewhere, and would run stale code.
 """
 
 import hashlib
@@ -74,6 +74,8 @@ class _Locator:
     def __init__(self, function: Callable[..., object]) -> None:
         self._py_file = inspect.getfile(function)
         self._line = function.__code__.co_firstlineno
+        names = function.__globals__.items()
+        self._constants = [item for item in names if isinstance(item[1], int | float)]
 
     @classmethod
     def from_function(cls, function: Callable[..., object], file: str) -> "_Locator":
@@ -86,7 +88,7 @@ class _Locator:
         Path(self.get_cache_path()).mkdir(parents=True, exist_ok=True)
 
     def get_source_stamp(self) -> str:
-        return _module_key(self._py_file)
+        return repr(self._constants)
 
     def get_disambiguator(self) -> str:
         return str(self._line)
@@ -96,7 +98,7 @@ class _Storage(caching.CompileResultCacheImpl):
     _locator_classes = (_Locator,)  # type: ignore[assignment]
 
 
-class _Cache(caching.FunctionCache):  # type: ignore[misc,valid-type]
+class _Cache(caching.FunctionCache):
     _impl_class = _Storage
 
     def load_overload(self, signature: object, context: Any) -> object:

@@ -49,7 +49,7 @@ def recipe_values(stage: Stage, recipe: str, given: Mapping[str, Any]) -> dict[s
 
 def as_pipe(recipe: str) -> str:
     """The shell pipe that gives the same records as the recipe."""
-    commands = []
+    commands: list[str] = []
     for step in steps_of(recipe):
         words = [step.stage.name]
         if not commands and step.stage.starts != recipe:

@@ -1,8 +1,10 @@
 """Video frames: chosen and timed for a first stage, and found again for later ones."""
 
 import math
+import re
 import threading
 import weakref
+from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
@@ -174,53 +176,62 @@ def _timed_frames(
     container, stream = _open(path, name)
     origin = (container.start_time or 0) / av.time_base
     interval = 1 / float(stream.guessed_rate or 25)
-    time, damage, packets = -interval, None, 0
+    time, count, damage = -interval, 0, None
     with container:
-        try:
-            if seek:
-                container.seek(int((seek + origin) * av.time_base))
-            for packet in container.demux(stream):
-                packets += packet.size > 0
-                try:
-                    frames = packet.decode()
-                except av.FFmpegError as error:
-                    damage = damage or f"near {max(time, 0):.2f} s: {error.strerror}"
-                    continue
-                for frame in frames:
-                    assert isinstance(frame, av.VideoFrame)
-                    check_size(frame.width, frame.height, name)
-                    time = time + interval if frame.pts is None else frame.time - origin
-                    if end is not None and time >= end - _SLACK:
-                        break
-                    if frame.is_corrupt:
-                        damage = damage or f"at {time:.2f} s"
-                    yield round(time, 6) + 0.0, frame
-                if end is not None and time >= end - _SLACK:
-                    break
-                if packet.is_corrupt:
-                    damage = damage or f"near {max(time, 0):.2f} s"
-            else:
-                if _is_cut_short(container, stream, time + interval, None if seek else packets):
-                    damage = damage or f"after {max(time, 0):.2f} s: the file ends early"
-        except av.FFmpegError as error:
-            damage = damage or f"after {max(time, 0):.2f} s: {error.strerror}"
+        for frame in _frames_or_damage(container, stream, seek and seek + origin):
+            if isinstance(frame, str):
+                damage = damage or f"near {max(time, 0):.2f} s: {frame}"
+                continue
+            check_size(frame.width, frame.height, name)
+            time, count = time + interval if frame.pts is None else frame.time - origin, count + 1
+            if end is not None and time >= end - _SLACK:
+                break
+            yield round(time, 6) + 0.0, frame
+        else:
+            if (
+                not 0 < stream.frames <= count
+                and time + interval < _duration(stream, origin) - 0.25
+            ):
+                damage = damage or f"after {max(time, 0):.2f} s: the file ends early"
     if damage:
         raise InputError(f"{name}: damaged video {damage}")
 
 
-def _is_cut_short(
-    container: InputContainer, stream: VideoStream, reached: float, packets: int | None
-) -> bool:
-    """Demuxers take a truncated file's end for the clip's, so compare with the header."""
-    if stream.frames and packets is not None and packets >= stream.frames:
-        return False
+def _frames_or_damage(
+    container: InputContainer, stream: VideoStream, seek: float
+) -> Iterator[av.VideoFrame | str]:
+    """Decode all that can be decoded, with a description in place of each thing that cannot."""
+    # AVI stamps packets, not pictures: where they are reordered, the stamps are taken in turn.
+    restamp = container.format.name == "avi" and stream.codec_context.has_b_frames
+    stamps: deque[int | None] = deque()
+    try:
+        if seek and not restamp:
+            container.seek(int(seek * av.time_base))
+        for packet in container.demux(stream):
+            try:
+                frames = stream.decode(packet)
+            except av.FFmpegError as error:
+                yield str(error.strerror)
+                continue
+            if restamp:
+                stamps.append(packet.dts)
+            for frame in frames:
+                if restamp:
+                    frame.pts = stamps.popleft() if stamps else None
+                yield frame
+            if packet.is_corrupt or any(frame.is_corrupt for frame in frames):
+                yield "a frame is incomplete"
+    except av.FFmpegError as error:
+        yield str(error.strerror)
+
+
+def _duration(stream: VideoStream, origin: float) -> float:
+    """What the header promises: demuxers take a truncated file's end for the clip's."""
+    if stream.container.format.name == "avi" and stream.time_base is not None:
+        return float(stream.frames * stream.time_base)
     if stream.duration is not None and stream.time_base is not None:
-        promised = float(stream.duration * stream.time_base)
-    elif "DURATION" in stream.metadata:  # Matroska.
-        hours, minutes, seconds = map(float, stream.metadata["DURATION"].split(":"))
-        promised = (
-            hours * 3600 + minutes * 60 + seconds - (container.start_time or 0) / av.time_base
-        )
-    else:
-        return False
-    return reached < promised - 0.25
+        return float(stream.duration * stream.time_base)
+    if match := re.fullmatch(r"(\d+):(\d+):(\d+\.\d+)", stream.metadata.get("DURATION", "")):
+        hours, minutes, seconds = map(float, match.groups())  # Matroska.
+        return hours * 3600 + minutes * 60 + seconds - origin
+    return 0

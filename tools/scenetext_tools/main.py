@@ -41,7 +41,7 @@ Example:
 """
 
 
-class _Messages(logging.StreamHandler):  # type: ignore[type-arg]
+class _Messages(logging.StreamHandler):
     """Prints the library's messages, and remembers whether any was an error."""
 
     failed = False

@@ -58,7 +58,8 @@ def flag_for(field: dataclasses.Field[Any], shown_default: str | None = None) ->
 
 def with_dataclass_flags(command: Callable[..., Any]) -> Callable[..., Any]:
     """Spread a parameter such as `*, reading: Reading` into one flag for each of its fields."""
-    parameters, groups = [], {}
+    parameters: list[inspect.Parameter] = []
+    groups = {}
     for name, parameter in inspect.signature(command, eval_str=True).parameters.items():
         if dataclasses.is_dataclass(parameter.annotation):
             groups[name] = parameter.annotation
