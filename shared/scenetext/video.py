@@ -205,7 +205,9 @@ def _frames_or_damage(
     restamp = container.format.name == "avi" and stream.codec_context.has_b_frames
     stamps: deque[int | None] = deque()
     try:
-        if seek and not restamp:
+        if seek and restamp:
+            return  # The caller then decodes from the beginning.
+        if seek:
             container.seek(int(seek * av.time_base))
         for packet in container.demux(stream):
             try:
