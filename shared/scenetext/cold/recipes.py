@@ -1,0 +1,28 @@
+"""The recipes that begin with `cold`."""
+
+from typing import Any
+
+from scenetext.cold.options import COLD, RF_FILTER
+from scenetext.grouping.options import GROUP_LINES
+from scenetext.stage import Step
+
+Values = dict[str, Any]
+
+
+def _recipe(cold: Values, rf_filter: Values, group_lines: Values) -> tuple[Step, ...]:
+    return (
+        Step(COLD, cold),
+        Step(RF_FILTER, rf_filter),
+        Step(GROUP_LINES, group_lines),
+        Step(RF_FILTER, rf_filter, {"level": "line"}),
+    )
+
+
+RECIPES = {
+    "cold": _recipe({}, {}, {"min_evidence": 0.5}),
+    "cold-paper": _recipe(
+        {"shapes": "edges", "color": False, "levels": 1, "largest": 256, "canny": 200.0},
+        {"model": "cold-paper-forests", "component_score": 0.5, "line_score": 0.5},
+        {"link": "cold-paper", "min_components": 2},
+    ),
+}

@@ -1,0 +1,144 @@
+"""Trains the forests of `rf-filter`, each on what the stages before it really produce."""
+
+import logging
+from collections.abc import Callable, Sequence
+from copy import copy
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from tqdm import tqdm
+
+from scenetext.arrays import Arrays
+from scenetext.cold.clouds import cloud_feature_names
+from scenetext.cold.context import describe_context
+from scenetext.cold.filters import filter_components
+from scenetext.cold.forest import Forest, Forests
+from scenetext.cold.lines import describe_words
+from scenetext.cold.stage import load_candidates
+from scenetext.formats.truth import Sample
+from scenetext.pipeline import Call, Overrides, recipe_calls
+from scenetext.records import Record
+from scenetext.sources import load_picture
+from scenetext.training.forest_fit import Examples, Growth, fit_forest, unseen_by
+from scenetext.training.forest_labels import label_components, label_words
+from scenetext.workers import ordered_map
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Plan:
+    component: Growth
+    context: Growth | None
+    line: Growth
+    uses: Callable[[str], bool] = lambda feature: True
+
+
+_PAPER = Growth(trees=10, depth=6, leaves=64, split_features=8)
+PLANS = {
+    "cold": Plan(
+        component=Growth(24, 18, 2000, split_features=10, leaf_rows=4, text_share=0.3),
+        context=Growth(40, 18, 2000, split_features=14, leaf_rows=3),
+        line=Growth(80, 18, 1000, split_features=16, leaf_rows=2),
+    ),
+    "cold-paper": Plan(
+        # The paper trains on 25,980 text components among 109,545.
+        component=Growth(trees=10, depth=6, leaves=64, split_features=8, text_share=0.24),
+        context=None,
+        line=_PAPER,
+        uses=set(cloud_feature_names()).__contains__,
+    ),
+}
+
+
+class Scene(NamedTuple):
+    """A training image after the `cold` stage."""
+
+    sample: Sample
+    record: Record
+    examples: Examples
+
+
+def train_forests(
+    folders: Sequence[Sequence[Sample]], recipe: str, overrides: Overrides, seed: int, jobs: int
+) -> Forests:
+    calls = recipe_calls(recipe, overrides)
+    scenes = find_scenes(folders, calls[0], jobs)
+    return fit_forests(scenes, PLANS[recipe], calls, seed, jobs)
+
+
+def spread_over(samples: Sequence[Sample], most: int | None) -> list[Sample]:
+    count = min(most or len(samples), len(samples))
+    return [samples[index * len(samples) // count] for index in range(count)]
+
+
+def find_scenes(folders: Sequence[Sequence[Sample]], cold: Call, jobs: int) -> list[Scene]:
+    """A folder counts as the square root of its size, so that a large one drowns no other."""
+
+    def scene_of(item: tuple[Sample, float]) -> Scene:
+        sample, weight = item
+        picture = load_picture(sample.image, ignore_exif=True)
+        record = Record(
+            recipe="cold", image=str(sample.image), width=picture.width, height=picture.height
+        )
+        cold.run(record, picture)
+        table, polygons = load_candidates(record, [each.id for each in record.components])
+        labels = label_components(sample.truth, record.components, polygons)
+        return Scene(sample, record, Examples(table, labels, weight))
+
+    items = [(sample, len(folder) ** -0.5) for folder in folders for sample in folder]
+    return list(tqdm(ordered_map(scene_of, items, jobs), "components", len(items), disable=None))
+
+
+def fit_forests(
+    scenes: Sequence[Scene], plan: Plan, calls: Sequence[Call], seed: int, jobs: int
+) -> Forests:
+    def fit(role: str, images: list[Examples], growth: Growth) -> Forest:
+        log.info("growing the %s forest on %d rows", role, sum(len(i.labels) for i in images))
+        names = max((each.table.names for each in images), key=len)
+        return fit_forest(images, [name for name in names if plan.uses(name)], growth, seed)
+
+    component = fit("component", [scene.examples for scene in scenes], plan.component)
+    context = plan.context and fit("context", context_examples(scenes, component), plan.context)
+    words = word_examples(scenes, component, context, calls, jobs)
+    return Forests(component, fit("line", words, plan.line), context)
+
+
+def context_examples(scenes: Sequence[Scene], component: Forest) -> list[Examples]:
+    images = []
+    for index, (_, record, (own, labels, weight)) in enumerate(scenes):
+        scores = unseen_by(component, index).vote(own)
+        chosen, table = describe_context(record.components, own, scores)
+        images.append(Examples(table, labels[chosen], weight))
+    return images
+
+
+def word_examples(
+    scenes: Sequence[Scene],
+    component: Forest,
+    context: Forest | None,
+    calls: Sequence[Call],
+    jobs: int,
+) -> list[Examples]:
+    _, rf_filter, group_lines, _ = calls
+
+    def examples_of(index: int) -> Examples:
+        sample, record, examples = scenes[index]
+        record = detached(record)
+        picture = load_picture(sample.image, ignore_exif=True)
+        forests = unseen_by(component, index), context and unseen_by(context, index)
+        filter_components(record, *forests, rf_filter.options(record).component_score)
+        group_lines.run(record, picture)
+        words, table = describe_words(record, picture)
+        return Examples(table, label_words(sample.truth, words), examples.weight)
+
+    found = ordered_map(examples_of, range(len(scenes)), jobs)
+    return list(tqdm(found, "lines", len(scenes), disable=None))
+
+
+def detached(record: Record) -> Record:
+    """A copy whose lists and arrays the later stages may replace."""
+    other = copy(record)
+    other.stages, other.arrays = list(record.stages), Arrays()
+    other.arrays.update(record.arrays)
+    return other
