@@ -1,5 +1,6 @@
 """The `textmap` stage: words from the dense network."""
 
+import cv2
 import numpy as np
 
 from scenetext.errors import UsageError
@@ -19,7 +20,14 @@ def _load(model: str) -> Network:
     session = network(model)
     if [output.name for output in session.get_outputs()] != ["textmap"]:
         raise UsageError(f"{model}: not a model from `scenetext train textmap`")
-    return lambda pixels: session.run(None, {"pixels": pixels[None]})[0][0]
+
+    def run_network(pixels: np.ndarray) -> np.ndarray:
+        maps: np.ndarray = session.run(
+            None, {"rgba": cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)[None]}
+        )[0][0]
+        return maps
+
+    return run_network
 
 
 def _runs_out(proposal: Proposal, window: Window, bounds: Box) -> bool:

@@ -1,9 +1,9 @@
 """The dense network's training loop, resumable from its checkpoint."""
 
+import pickle
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,22 +12,24 @@ import numpy as np
 import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from scenetext.formats.truth import Sample
-from scenetext.training.textmap_crops import draw_batch
+from scenetext.errors import InputError, UsageError
+from scenetext.training.textmap_crops import Crops
 from scenetext.training.textmap_loss import textmap_losses
 from scenetext.training.textmap_network import TextmapNetwork
 
+_CROP_SIDE = 256
 _WARM_UP_STEPS = 200
 _SAVE_EVERY = 500
+
+_Parts = dict[str, torch.nn.Module | torch.optim.Optimizer]
 
 
 @dataclass(frozen=True)
 class Schedule:
     steps: int
-    batch: int = 12
-    side: int = 256
-    rate: float = 1.5e-3
-    seed: int = 0
+    rate: float
+    batch: int
+    seed: int
 
     def rate_at(self, step: int) -> float:
         """Level, then falling to zero over the last 60%: an early checkpoint suits any length."""
@@ -42,15 +44,44 @@ def _has_bfloat16(device: torch.device) -> bool:
     return bool(torch.cpu._is_avx512_bf16_supported())
 
 
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    job: str
+    """What is being trained, so that one job never goes on from another's checkpoint."""
+
+    def save(self, step: int, parts: _Parts) -> None:
+        partial = self.path.with_name(self.path.name + ".partial")
+        states = {name: part.state_dict() for name, part in parts.items()}
+        torch.save({"job": self.job, "step": step} | states, partial)
+        partial.replace(self.path)
+
+    def restore(self, parts: _Parts) -> int:
+        """The number of steps already done."""
+        if not self.path.exists():
+            return 0
+        try:
+            saved = torch.load(self.path, "cpu", weights_only=True)
+        except (RuntimeError, EOFError, pickle.UnpicklingError) as error:
+            raise InputError(f"{self.path}: not a readable checkpoint") from error
+        if saved.get("job") != self.job:
+            raise UsageError(
+                f"{self.path} is from training on other folders or another starting model; "
+                "delete it, or choose another output"
+            )
+        for name, part in parts.items():
+            part.load_state_dict(saved[name])
+        return int(saved["step"])
+
+
 def train_textmap(
     network: TextmapNetwork,
-    folders: Sequence[Sequence[Sample]],
-    shares: Sequence[float],
+    crops: Crops,
     schedule: Schedule,
-    checkpoint: Path,
+    checkpoint: Checkpoint,
     device: torch.device,
-) -> torch.nn.Module:
-    """Train, going on from `checkpoint` if it exists, and return the averaged network."""
+) -> None:
+    """Train `network`, going on from any checkpoint, and leave it holding the averaged weights."""
     cv2.setNumThreads(1)
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.99), use_buffers=True)
@@ -63,22 +94,17 @@ def train_textmap(
         betas=(0.9, 0.99),
         fused=True,
     )
-    parts: dict[str, torch.nn.Module | torch.optim.Optimizer]
-    parts = {"network": network, "averaged": averaged, "optimiser": optimiser}
-    done = 0
-    if checkpoint.exists():
-        saved = torch.load(checkpoint, device, weights_only=True)
-        done = saved["step"]
-        for name, part in parts.items():
-            part.load_state_dict(saved[name])
+    parts: _Parts = {"network": network, "averaged": averaged, "optimiser": optimiser}
+    done = checkpoint.restore(parts)
+    # The average looks back 100 updates: 1,000 steps of a long run, and less of a short one.
+    average_every = min(1 + schedule.steps // 1000, 10)
 
-    chances = np.array(shares) / sum(shares)
     history, since = defaultdict(list), time.monotonic()
     for step in range(done + 1, schedule.steps + 1):
         random = np.random.default_rng([schedule.seed, step])
-        crops, targets = draw_batch(folders, chances, schedule.batch, schedule.side, random)
+        pixels, targets = crops.batch(schedule.batch, _CROP_SIDE, random)
         with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
-            maps = network(torch.from_numpy(crops).to(device))
+            maps = network(torch.from_numpy(pixels).to(device))
         losses = textmap_losses(maps.float().contiguous(), torch.from_numpy(targets).to(device))
         optimiser.zero_grad()
         torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
@@ -86,18 +112,14 @@ def train_textmap(
         for group in optimiser.param_groups:
             group["lr"] = schedule.rate_at(step)
         optimiser.step()
-        if step % 10 == 0 or step == 1:
+        if step % average_every == 0 or step == 1:
             averaged.update_parameters(network)
         for name, loss in losses.items():
             history[name].append(loss.item())
         if step % _SAVE_EVERY == 0 or step == schedule.steps:
-            partial = checkpoint.with_name(checkpoint.name + ".partial")
-            torch.save(
-                {"step": step} | {n: part.state_dict() for n, part in parts.items()}, partial
-            )
-            partial.replace(checkpoint)
+            checkpoint.save(step, parts)
             speed = len(history["kernel"]) * schedule.batch / (time.monotonic() - since)
             terms = " ".join(f"{name} {np.mean(values):.3f}" for name, values in history.items())
             print(f"step {step}/{schedule.steps}: {terms}; {speed:.0f} crops/s", file=sys.stderr)
             history, since = defaultdict(list), time.monotonic()
-    return averaged.module
+    network.load_state_dict(averaged.module.state_dict())

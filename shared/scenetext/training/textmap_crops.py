@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -10,7 +9,8 @@ import numpy as np
 from scenetext.formats.truth import Sample
 from scenetext.training.textmap_targets import Shapes, draw_targets, shapes_of
 
-_CACHED_IMAGES = 10_000
+_CACHE_BYTES = 10 << 30
+"""Decoded pictures are kept up to this much; the rest are decoded each time."""
 _LONGEST_SIDE = 2560
 
 
@@ -22,14 +22,13 @@ class _Picture:
     shapes: Shapes
 
 
-@lru_cache(_CACHED_IMAGES)
-def _picture(sample: Sample) -> _Picture:
+def _decode(sample: Sample, shapes: Shapes) -> _Picture:
     levels = [cv2.imread(str(sample.image), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)]
     size = np.array(levels[0].shape[1::-1])
     while min(levels[-1].shape[:2]) > 64:
         levels.append(cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
     kept = [level for level in levels if max(level.shape) <= _LONGEST_SIDE] or levels[-1:]
-    return _Picture(kept, size, shapes_of(sample.truth))
+    return _Picture(kept, size, shapes)
 
 
 def _placement(picture: _Picture, side: int, random: np.random.Generator) -> np.ndarray:
@@ -96,19 +95,37 @@ def _relight(crop: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return crop
 
 
-def draw_batch(
-    folders: Sequence[Sequence[Sample]],
-    shares: np.ndarray,
-    count: int,
-    side: int,
-    random: np.random.Generator,
-) -> tuple[np.ndarray, np.ndarray]:
-    """uint8 crops, (count, side, side, 3), and their targets. `shares` weighs the folders."""
-    crops, targets = [], []
-    for folder in random.choice(len(folders), count, p=shares):
-        picture = _picture(folders[folder][random.integers(len(folders[folder]))])
-        matrix = _placement(picture, side, random)
-        crop = _warp(picture, matrix, side, random.integers(0, 256, 3).tolist())
-        crops.append(_relight(crop, random))
-        targets.append(draw_targets(picture.shapes, matrix, side))
-    return np.stack(crops), np.stack(targets)
+class Crops:
+    """Draws crops from several labelled folders, each with its own share."""
+
+    def __init__(self, folders: Sequence[Sequence[Sample]], shares: Sequence[float]) -> None:
+        self._folders = folders
+        self._chances = np.array(shares) / sum(shares)
+        self._shapes: dict[Sample, Shapes] = {}
+        self._pictures: dict[Sample, _Picture] = {}
+        self._room = _CACHE_BYTES
+
+    def _picture(self, sample: Sample) -> _Picture:
+        if sample in self._pictures:
+            return self._pictures[sample]
+        if sample not in self._shapes:
+            self._shapes[sample] = shapes_of(sample.truth)
+        picture = _decode(sample, self._shapes[sample])
+        if self._room > 0:
+            self._room -= sum(level.nbytes for level in picture.levels)
+            self._pictures[sample] = picture
+        return picture
+
+    def batch(
+        self, count: int, side: int, random: np.random.Generator
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """uint8 crops, (count, side, side, 3), and their targets."""
+        crops, targets = [], []
+        for index in random.choice(len(self._folders), count, p=self._chances):
+            folder = self._folders[index]
+            picture = self._picture(folder[random.integers(len(folder))])
+            matrix = _placement(picture, side, random)
+            crop = _warp(picture, matrix, side, random.integers(0, 256, 3).tolist())
+            crops.append(_relight(crop, random))
+            targets.append(draw_targets(picture.shapes, matrix, side))
+        return np.stack(crops), np.stack(targets)

@@ -1,50 +1,128 @@
-"""The dense network to and from its ONNX file, which serves detection and fine-tuning alike."""
+"""The dense network to and from its ONNX file.
 
-import io
+The graph is quantised to 8 bits, which runs twice as fast. The float weights ride along in the
+same file, unused by the graph, so that any model can be fine-tuned.
+"""
+
+import tempfile
 import warnings
 from pathlib import Path
 
+import numpy as np
 import onnx
 import torch
 from google.protobuf.message import DecodeError
+from onnxruntime import quantization
+from torch import Tensor, nn
 
 from scenetext.errors import InputError
+from scenetext.training.textmap_crops import Crops
 from scenetext.training.textmap_network import TextmapNetwork
 
+_FLOAT_WEIGHTS = "training/"
+_GREY = 116
+"""The pixel value that stands for zero, and so for what lies past the picture's edge."""
+_CALIBRATION_CROPS = 400
 
-def to_onnx(network: TextmapNetwork) -> bytes:
-    """Batch norms stay unfolded, under their own names. ONNX Runtime folds them as it loads."""
-    content = io.BytesIO()
+
+class _Deployed(nn.Module):
+    """The network on RGBA planes less `_GREY`. The 8-bit kernels are slow on three channels."""
+
+    def __init__(self, network: TextmapNetwork) -> None:
+        super().__init__()
+        self.network = network
+        folded = nn.utils.fuse_conv_bn_eval(network.conv_stem, network.bn1)
+        weight = folded.weight.detach() * network.gain
+        self.stem = nn.Conv2d(4, 32, 3, 2, 1)
+        self.stem.weight.data = nn.functional.pad(weight, (0, 0, 0, 0, 0, 1))
+        self.stem.bias = nn.Parameter(
+            folded.bias + (weight * (_GREY - network.mean)).sum((1, 2, 3))
+        )
+
+    def forward(self, planes: Tensor) -> Tensor:
+        return self.network.after_stem(self.stem(planes).relu())
+
+
+class _Calibration(quantization.CalibrationDataReader):
+    def __init__(self, crops: Crops) -> None:
+        self._crops = iter(crops.batch(_CALIBRATION_CROPS, 256, np.random.default_rng(0))[0])
+
+    def get_next(self) -> dict[str, np.ndarray] | None:
+        if (crop := next(self._crops, None)) is None:
+            return None
+        planes = np.zeros((1, 4, *crop.shape[:2]), np.float32)
+        planes[0, :3] = crop.transpose(2, 0, 1).astype(np.float32) - _GREY
+        return {"planes": planes}
+
+
+def _quantised(network: TextmapNetwork, crops: Crops, folder: Path) -> onnx.ModelProto:
+    exported, prepared, quantised = (folder / f"{name}.onnx" for name in "abc")
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", DeprecationWarning)
         torch.onnx.export(
-            network.cpu().eval(),
-            (torch.zeros(1, 64, 64, 3, dtype=torch.uint8),),
-            content,  # type: ignore[arg-type]
-            input_names=["pixels"],
+            _Deployed(network).eval(),
+            (torch.zeros(1, 4, 64, 64),),
+            exported,
+            input_names=["planes"],
             output_names=["textmap"],
             dynamic_axes={
-                "pixels": {1: "height", 2: "width"},
+                "planes": {2: "height", 3: "width"},
                 "textmap": {2: "rows", 3: "columns"},
             },
-            do_constant_folding=False,
             dynamo=False,
         )
-    return content.getvalue()
+    quantization.quant_pre_process(exported, prepared, skip_symbolic_shape=True)
+    exact_pixels = {"scale": np.array(1, np.float32), "zero_point": np.array(_GREY, np.uint8)}
+    quantization.quantize_static(
+        prepared,
+        quantised,
+        _Calibration(crops),
+        quant_format=quantization.QuantFormat.QOperator,
+        per_channel=True,
+        # 7-bit weights cannot overflow the 16-bit sums of processors without VNNI.
+        reduce_range=True,
+        activation_type=quantization.QuantType.QUInt8,
+        weight_type=quantization.QuantType.QInt8,
+        # The output channels' ranges differ too much to share one scale.
+        nodes_to_exclude=["/head/Conv"],
+        extra_options={
+            "CalibMovingAverage": True,
+            "TensorQuantOverrides": {"planes": [exact_pixels]},
+        },
+    )
+    return onnx.load(quantised)
+
+
+def _take_bytes(graph: onnx.GraphProto) -> None:
+    """Pixels are quantised already, so feed them in place of the float planes."""
+    first = next(node for node in graph.node if "planes" in node.input)
+    first.CopyFrom(onnx.helper.make_node("Transpose", ["rgba"], first.output, perm=[0, 3, 1, 2]))
+    shape = [1, "height", "width", 4]
+    graph.input[0].CopyFrom(
+        onnx.helper.make_tensor_value_info("rgba", onnx.TensorProto.UINT8, shape)
+    )
+
+
+def to_onnx(network: TextmapNetwork, crops: Crops) -> bytes:
+    """`crops` show the range of values that each layer has to hold."""
+    with tempfile.TemporaryDirectory() as folder:
+        model = _quantised(network.cpu().eval(), crops, Path(folder))
+    _take_bytes(model.graph)
+    for name, tensor in network.state_dict().items():
+        stored = onnx.numpy_helper.from_array(tensor.contiguous().numpy(), _FLOAT_WEIGHTS + name)
+        model.graph.initializer.append(stored)
+    return bytes(model.SerializeToString())
 
 
 def from_onnx(path: Path) -> TextmapNetwork:
     network = TextmapNetwork()
-    state = network.state_dict()
     try:
-        graph = onnx.load(path).graph
-        stored = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
-        # The exporter keeps one copy of equal tensors, and names the others through Identity.
-        for node in graph.node:
-            if node.op_type == "Identity" and node.input[0] in stored:
-                stored[node.output[0]] = stored[node.input[0]]
-        weights = {name: torch.tensor(stored[name]) for name in state if "num_batches" not in name}
+        stored = {tensor.name: tensor for tensor in onnx.load(path).graph.initializer}
+        state = {
+            name: torch.tensor(onnx.numpy_helper.to_array(stored[_FLOAT_WEIGHTS + name]))
+            for name in network.state_dict()
+        }
     except (DecodeError, KeyError) as error:
         raise InputError(f"{path}: not a model from `scenetext train textmap`") from error
-    network.load_state_dict(state | weights)
+    network.load_state_dict(state)
     return network

@@ -107,7 +107,9 @@ class TextmapNetwork(nn.Module):
     def forward(self, pixels: Tensor) -> Tensor:
         self.bn1.eval()
         planes = (pixels.permute(0, 3, 1, 2).float() - self.mean) * self.gain
-        stem = self.bn1(self.conv_stem(planes)).relu_()
+        return self.after_stem(self.bn1(self.conv_stem(planes)).relu_())
+
+    def after_stem(self, stem: Tensor) -> Tensor:
         stride4 = self.blocks[0](stem)
         stride8 = self.blocks[1](stride4)
         stride16 = self.blocks[2](stride8)

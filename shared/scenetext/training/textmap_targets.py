@@ -12,6 +12,7 @@ from scenetext.textmap.channels import SHRINK, SMALL_TEXT, STRIDE
 
 _LEGIBLE = 6
 """Thinner text, in input pixels, has no kernel to find; it only asks for a closer look."""
+_CROWDED = 0.12
 _SUBPIXEL_BITS = 4
 
 
@@ -112,4 +113,7 @@ def draw_targets(shapes: Shapes, matrix: np.ndarray, side: int) -> np.ndarray:
     table[Target.LINE, 1:] = shapes.are_lines
     targets: np.ndarray = table[:, owner]
     targets[Target.KERNEL] = cv2.resize(kernel, (cells, cells), interpolation=cv2.INTER_AREA) / 255
+    # A page full of words should not outvote the photographs in its batch.
+    crowding = (targets[Target.TEXT] * targets[Target.WEIGHT]).mean() / _CROWDED
+    targets[Target.WEIGHT] /= np.sqrt(max(crowding, 1))
     return targets
