@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from scenetext.errors import InputError
 from scenetext.geometry import box_corners
 from scenetext.outputs.saving import JPEG_SUFFIXES, Encoded, encode
 from scenetext.outputs.shapes import fill, polygon_of, text_height
@@ -48,9 +49,11 @@ def redacted_file(
     suffix: str | None,
 ) -> Encoded:
     """Made from the pixels alone. By default a JPEG stays one, and all else becomes PNG."""
+    if record.frame is not None:
+        raise InputError(f"{record.label}: this is video, and only still images can be redacted")
     if record.width * record.height > HALVED_ABOVE:
         picture = picture_of(record, root, full_size=True)
-    pixels = np.require(picture.whole(), requirements="CW")  # In place, as it may be huge.
+    pixels = np.require(picture.whole(), requirements=["C", "W"])  # In place, as it may be huge.
     for cover in covers(record, margin):
         fill(pixels, cover, color)
     own = Path(record.image).suffix

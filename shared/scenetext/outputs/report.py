@@ -81,6 +81,7 @@ def _row(cells: Iterable[object], tag: str = "td") -> str:
 def _stage_table(totals: list[StageTotal], scored: bool) -> Iterator[str]:
     kinds = [kind for kind in KINDS if any(total.items[kind, "added"] for total in totals)]
     causes = sorted({cause for total in totals for cause in total.lost})
+    groups: list[tuple[str, tuple[str, ...]]]
     groups = [(kind.capitalize(), Change._fields) for kind in kinds]
     groups += [("Score, %", ("precision", "recall", "F"))] * scored
     groups += [("Labels lost here", tuple(causes))] * bool(causes)

@@ -30,7 +30,9 @@ class Encoded(NamedTuple):
 def encode(pixels: np.ndarray, suffix: str = ".png") -> Encoded:
     """Grey or RGB `pixels` as a PNG or JPEG file. To save memory, they are used up."""
     if pixels.ndim == 3:
-        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGB2BGR, dst=np.require(pixels, requirements="CW"))
+        pixels = cv2.cvtColor(
+            pixels, cv2.COLOR_RGB2BGR, dst=np.require(pixels, requirements=["C", "W"])
+        )
     done, content = cv2.imencode(suffix, pixels)
     if not done:
         raise ValueError(f"a picture of this size cannot be saved as {suffix}")

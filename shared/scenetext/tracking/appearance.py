@@ -17,6 +17,14 @@ _LETTER = 0.6
 """Width, in heights, of the stretches that are compared one by one."""
 _REACH = 16
 """How far from the expected place to search, in pixels of the template."""
+_BORDER = 3
+_INSIDE = np.s_[_BORDER:-_BORDER, _BORDER:-_BORDER]
+_UNREST = 0.6
+"""Disagreement forgiven for each unit of change around the text, relative to its contrast."""
+_ALLOWANCE = 0.4
+"""The most that is forgiven, as at a cut behind a subtitle."""
+_SMEAR = 0.15
+"""And this much more once the text has moved, since resampling blurs it."""
 _MOST_PIXELS = 2_500_000
 _THUMBNAIL = (160, 96)
 
@@ -60,7 +68,8 @@ class Template:
         self._origin = extent.corners()[0]
         self._size = (max(round(extent.length / step), 3), max(round(extent.height / step), 3))
         self._letter = max(round(_LETTER * letters / step), 1)
-        self._pixels = self._cut(frame, np.zeros(2))
+        self._bordered = self._cut(frame, np.zeros(2), _BORDER)
+        self._pixels = self._bordered[_INSIDE]
         self._edges = _edges(self._pixels)
 
     def find(self, frame: Frame, guess: np.ndarray) -> Sighting:
@@ -68,30 +77,40 @@ class Template:
         fit = cv2.matchTemplate(self._cut(frame, guess, _REACH), self._pixels, cv2.TM_CCOEFF_NORMED)
         x, y = cv2.minMaxLoc(fit)[3]
         offset = np.array([_summit(fit[y], x), _summit(fit[:, x], y)]) - _REACH
-        return self.compare(frame, guess + self._axes @ offset)
+        return self._compare(frame, guess + self._axes @ offset)
 
-    def compare(self, frame: Frame, shift: np.ndarray) -> Sighting:
-        """The agreement of edges in the letter that agrees least, so one changed word shows."""
-        ours, theirs = self._edges, _edges(self._cut(frame, shift))
+    def _compare(self, frame: Frame, shift: np.ndarray) -> Sighting:
+        bordered = self._cut(frame, shift, _BORDER)
+        change = cv2.absdiff(bordered, self._bordered)
+        around = (int(change.sum()) - int(change[_INSIDE].sum())) / (
+            change.size - self._pixels.size
+        )
+        allowance = min(_UNREST * around / (float(self._pixels.std()) + 1), _ALLOWANCE)
+        allowance += _SMEAR if math.hypot(*shift) > 0.4 else 0
+        return Sighting(shift, self._agreement(frame, shift, bordered[_INSIDE]) + allowance)
+
+    def _agreement(self, frame: Frame, shift: np.ndarray, pixels: np.ndarray) -> float:
+        """Of the edges in the letter that agrees least, so that one changed digit shows."""
+        ours, theirs = self._edges, _edges(pixels)
         products = np.stack([ours * theirs, ours * ours, theirs * theirs]).sum(axis=1)
         corners = self._points(shift, [0, self._size[0]], [0, self._size[1]])
         if (corners < 0).any() or (corners > frame.size).any():
             points = self._points(shift, *(np.arange(side) for side in self._size))
             visible = ((points > 1) & (points < frame.size - 2)).all(axis=2)
             if visible.mean() < 0.5:
-                return Sighting(shift, 0.0)
+                return 0.0
             products *= visible
         profiles = products.sum(axis=1 if self._size[0] >= self._size[1] else 2)
         window = np.ones(min(self._letter, profiles.shape[1]))
         shared, first, second = (np.convolve(row, window, "valid") for row in profiles)
         if not (first.any() and second.any()):
-            return Sighting(shift, float(first.any() == second.any()))
+            return float(first.any() == second.any())
         shared /= math.sqrt(first.mean() * second.mean())  # A fade changes only the contrast.
         first, second = first / first.mean(), second / second.mean()
         # The constant lets the spaces between words pass, whatever moves behind them.
-        return Sighting(shift, float(((2 * shared + 0.5) / (first + second + 0.5)).min()))
+        return float(((2 * shared + 0.5) / (first + second + 0.5)).min())
 
-    def _cut(self, frame: Frame, shift: np.ndarray, border: int = 0) -> np.ndarray:
+    def _cut(self, frame: Frame, shift: np.ndarray, border: int) -> np.ndarray:
         origin = self._origin + shift - self._axes @ (border, border)
         size = (self._size[0] + 2 * border, self._size[1] + 2 * border)
         return frame.picture.sample(np.column_stack([self._axes, origin]), size)

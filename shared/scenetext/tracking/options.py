@@ -12,7 +12,7 @@ class TrackOptions:
         0.2, "Drop text that is detected for fewer seconds than this.", low=0, high=10
     )
     similarity: float = option(
-        0.6,
+        0.86,
         "How alike every letter must look from frame to frame. Higher notices smaller changes.",
         low=0,
         high=1,

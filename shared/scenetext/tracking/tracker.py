@@ -16,10 +16,13 @@ from scenetext.grouping.word_lines import line_outline
 from scenetext.picture import Picture
 from scenetext.records import Line, Outlined, Record, Word
 from scenetext.tracking.appearance import Frame
-from scenetext.tracking.follower import SAME_PLACE, Follower, Moment, Place, overlaps
+from scenetext.tracking.follower import Follower, Moment, Place
 from scenetext.tracking.options import TrackOptions
+from scenetext.tracking.overlaps import SAME_PLACE, overlaps
 
 Kind = TypeVar("Kind", bound=Outlined)
+WORD_IOU, LINE_IOU = 0.5, 0.3
+"""The least overlap that continues a track. Lines often gain or lose a word."""
 log = logging.getLogger(__name__)
 
 
@@ -55,7 +58,7 @@ def track(
 class _Clip:
     def __init__(self, options: TrackOptions, numbers: Iterator[int]) -> None:
         self.options, self._numbers = options, numbers
-        self._words, self._lines = Follower(options), Follower(options)
+        self._words, self._lines = Follower(options, WORD_IOU), Follower(options, LINE_IOU)
         self._waiting: deque[Record] = deque()
         self._step = math.inf
         self._line_of: dict[int | None, int | None] = {}
@@ -86,8 +89,9 @@ class _Clip:
     def _settle(self) -> Record:
         record = self._waiting.popleft()
         words = record.words
-        record.words = self._kept(record, self._words.moments.pop(0), Word)
-        record.lines = self._kept(record, self._lines.moments.pop(0), Line)
+        record.lines = self._kept(record, self._lines.moments.pop(0), Line, set())
+        in_lines = {key for line in record.lines for key in line.words}
+        record.words = self._kept(record, self._words.moments.pop(0), Word, in_lines)
         kept = {word.id for word in record.words}
         gone = {key for word in words if word.id not in kept for key in word.components}
         record.keep_components(c for c in record.components if c.id not in gone)
@@ -95,21 +99,31 @@ class _Clip:
         record.stages.append({"name": "track", "options": asdict(self.options)})
         return record
 
-    def _kept(self, record: Record, moment: Moment, kind: type[Kind]) -> list[Kind]:
-        """The confirmed tracks' detections in their old order, then what was bridged."""
-        given = record.words if kind is Word else record.lines
-        order = {item.id: index for index, item in enumerate(given)}
-        places = [place for place in moment.places.values() if place.track.confirmed]
-        detected = sorted((p for p in places if p.detected), key=lambda p: order[p.item.id])
-        missed = [place for place in places if not place.detected]
-        polygons = [place.polygon for place in detected + missed]
-        crowded = {
-            pair.first
-            for pair in overlaps(polygons[len(detected) :], polygons)
-            if pair.share > SAME_PLACE and pair.second < len(detected) + pair.first
+    def _kept(
+        self, record: Record, moment: Moment, kind: type[Kind], vouched: set[int]
+    ) -> list[Kind]:
+        """Confirmed tracks' detections; and where they leave room, what was bridged.
+
+        Last come the `vouched` detections: a steady line's words are text, however they are cut.
+        """
+        places = moment.places.values()
+        sure = [p for p in places if p.detected and p.track.confirmed]
+        others = [p for p in places if not p.detected and p.track.confirmed]
+        others += [
+            p for p in places if p.detected and not p.track.confirmed and p.item.id in vouched
+        ]
+        polygons = [place.polygon for place in sure + others]
+        crowded = set()
+        for pair in sorted(overlaps(polygons[len(sure) :], polygons)):
+            rival = pair.second - len(sure)
+            if pair.share > SAME_PLACE and rival < pair.first and rival not in crowded:
+                crowded.add(pair.first)
+        order = {
+            item.id: n for n, item in enumerate(record.words if kind is Word else record.lines)
         }
+        kept = sure + [place for index, place in enumerate(others) if index not in crowded]
         items = []
-        for place in detected + [p for index, p in enumerate(missed) if index not in crowded]:
+        for place in sorted(kept, key=lambda p: order[p.item.id] if p.detected else len(order)):
             place.track.number = place.track.number or next(self._numbers)
             item = place.item if place.detected else _bridged(record, place, kind)
             assert isinstance(item, kind)
