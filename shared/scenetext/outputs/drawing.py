@@ -1,6 +1,7 @@
 """Records as pictures."""
 
 import math
+from collections.abc import Iterator
 
 import cv2
 import numpy as np
@@ -11,7 +12,7 @@ from scenetext.masks import load_masks
 from scenetext.outputs.shapes import part, polygon_of, text_height, trace, window_around
 from scenetext.picture import Picture
 from scenetext.recipes import steps_of
-from scenetext.records import Outlined, Record
+from scenetext.records import Box, Outlined, Record
 
 MOST_PIXELS = 16_000_000
 """Larger images are drawn reduced to this."""
@@ -27,16 +28,19 @@ def drawing_scale(record: Record) -> float:
 
 
 def draw_result(record: Record, picture: Picture) -> np.ndarray:
-    """Lines, words and components over the image. Components are tinted if they have masks."""
+    """Lines, words and their tinted characters; before there are any, the components' boxes."""
     scale = drawing_scale(record)
     canvas = picture.view(scale).pixels.copy()
     thickness = max(1, round(math.sqrt(canvas.size / 3) / 500))
+    members = {key for word in record.words for key in word.components}
     tinted = set()
-    for key, window, ink in _inks(record, canvas, scale):
-        window[ink] = window[ink] // 4 + _INKS[key % len(_INKS)] // 4 * 3
-        tinted.add(key)
+    for key, box, ink in _inks(record, scale) if members else ():
+        if key in members:
+            window = part(canvas, box)
+            window[ink] = window[ink] // 4 + _INKS[key % len(_INKS)] // 4 * 3
+            tinted.add(key)
     for component in record.components:
-        if component.id not in tinted:
+        if component.id not in tinted and (component.id in members or not record.lines):
             trace(canvas, box_corners(component.box) * scale, COMPONENT, (thickness + 1) // 2)
     for line in record.lines:
         trace(canvas, _loosened(polygon_of(line) * scale, 2 * thickness), LINE, thickness)
@@ -50,22 +54,17 @@ def draw_result(record: Record, picture: Picture) -> np.ndarray:
 
 
 def draw_masks(record: Record, picture: Picture) -> np.ndarray:
-    """Each component's pixels in a colour of its own, over the darkened image."""
-    canvas, scale = _backdrop(record, picture)
-    for key, window, ink in _inks(record, canvas, scale):
-        window[ink] = _INKS[key % len(_INKS)]
-    return canvas
+    """Each component's pixels in a colour of its own."""
+    return _painted(record, picture, {c.id: _INKS[c.id % len(_INKS)] for c in record.components})
 
 
 def draw_strokes(record: Record, picture: Picture) -> np.ndarray:
     """Each component's pixels coloured by its stroke width, with a key."""
-    canvas, scale = _backdrop(record, picture)
-    widths = {c.id: c.stroke_width for c in record.components if c.stroke_width}
+    widths = {c.id: max(c.stroke_width, 1) for c in record.components if c.stroke_width}
     widest = max([*widths.values(), 2.0])
     palette = _heat(np.arange(256, dtype=np.uint8)[None])[0]
-    for key, window, ink in _inks(record, canvas, scale):
-        if key in widths:
-            window[ink] = palette[round(255 * math.log(max(widths[key], 1), widest))]
+    colors = {key: palette[round(255 * math.log(width, widest))] for key, width in widths.items()}
+    canvas = _painted(record, picture, colors)
     key_strip = np.zeros((24, canvas.shape[1], 3), np.uint8)
     key_strip[:8] = palette[np.linspace(0, 255, canvas.shape[1]).astype(int)]
     for power in range(int(math.log2(widest)) + 1):
@@ -76,8 +75,8 @@ def draw_strokes(record: Record, picture: Picture) -> np.ndarray:
 
 def draw_maps(record: Record, picture: Picture) -> np.ndarray:
     """The maps that stages kept with `--maps`, each over the darkened image, side by side."""
-    backdrop, scale = _backdrop(record, picture, needs_masks=False)
-    panels = []
+    backdrop, scale = _backdrop(record, picture)
+    panels = {}
     for name in sorted({"maps", "textmap"} & set(record.arrays)):
         bundle = record.arrays[name]
         for key in (key for key in bundle if bundle[key].ndim == 2):
@@ -87,11 +86,10 @@ def draw_maps(record: Record, picture: Picture) -> np.ndarray:
                 255 if name == "textmap" else np.percentile(values[shown], 99) if shown.any() else 1
             )
             heat = _heat((values * (255 / top)).clip(0, 255).astype(np.uint8))
-            panels.append(np.where(shown[..., None], heat, backdrop))
-            _write(panels[-1], key, (6, 20), 0.6)
+            panels[key] = np.where(shown[..., None], heat, backdrop)
     if not panels:
         raise InputError(f"{record.image}: the record has no maps; give its first stage --maps")
-    return np.hstack(panels) if record.height > record.width else np.vstack(panels)
+    return _side_by_side(panels)
 
 
 def map_overrides(recipe: str) -> dict[str, str]:
@@ -112,26 +110,42 @@ def _placed(
     return cv2.warpAffine(values, matrix, size, flags=cv2.INTER_NEAREST)
 
 
-def _backdrop(
-    record: Record, picture: Picture, *, needs_masks: bool = True
-) -> tuple[np.ndarray, float]:
-    if needs_masks and record.components and "masks" not in record.arrays:
+def _painted(record: Record, picture: Picture, colors: dict[int, np.ndarray]) -> np.ndarray:
+    """Before there are words, dark and light components lie over each other, so they are parted."""
+    if record.components and "masks" not in record.arrays:
         raise InputError(f"{record.image}: the record has no masks; run `detect` with --arrays")
+    backdrop, scale = _backdrop(record, picture)
+    side = {c.id: "" if record.words else c.polarity or "" for c in record.components}
+    panels = {name: backdrop.copy() for name in sorted(set(side.values())) or [""]}
+    for key, box, ink in _inks(record, scale):
+        if key in colors:
+            part(panels[side[key]], box)[ink] = colors[key]
+    return _side_by_side(panels)
+
+
+def _side_by_side(panels: dict[str, np.ndarray]) -> np.ndarray:
+    for name, panel in panels.items():
+        if name:
+            _write(panel, name, (6, 20), 0.6)
+    pictures = list(panels.values())
+    return np.concatenate(pictures, axis=int(pictures[0].shape[0] > pictures[0].shape[1]))
+
+
+def _backdrop(record: Record, picture: Picture) -> tuple[np.ndarray, float]:
     scale = drawing_scale(record)
     grey = cv2.cvtColor(picture.view(scale).pixels, cv2.COLOR_RGB2GRAY)
     return cv2.cvtColor(grey // 4, cv2.COLOR_GRAY2RGB), scale
 
 
-def _inks(
-    record: Record, canvas: np.ndarray, scale: float
-) -> list[tuple[int, np.ndarray, np.ndarray]]:
-    """Id, window of the canvas and pixels of each masked component, small ones last."""
-    masks, inks = load_masks(record), []
-    for component in record.components:
-        box = window_around(np.multiply(component.box, scale), 0, *canvas.shape[1::-1])
-        if component.id in masks and (window := part(canvas, box)).size:
-            inks.append((component.id, window, masks[component.id].filling(box)))
-    return sorted(inks, key=lambda entry: -entry[2].size)
+def _inks(record: Record, scale: float) -> Iterator[tuple[int, Box, np.ndarray]]:
+    """Id, box on the drawing and pixels of each masked component, small ones last."""
+    masks = load_masks(record)
+    size = (round(record.width * scale), round(record.height * scale))
+    masked = (component for component in record.components if component.id in masks)
+    for component in sorted(masked, key=lambda c: (c.box[0] - c.box[2]) * (c.box[3] - c.box[1])):
+        box = window_around(np.multiply(component.box, scale), 0, *size)
+        if box[0] < box[2] and box[1] < box[3]:
+            yield component.id, box, masks[component.id].filling(box)
 
 
 def _loosened(points: np.ndarray, reach: float) -> np.ndarray:
