@@ -8,7 +8,7 @@ import pytest
 from media import sign
 from PIL import Image, ImageOps
 
-from scenetext import stills
+from scenetext import decoders, stills
 from scenetext.errors import InputError
 from scenetext.picture import Picture
 from scenetext.stills import decode_still, still_from, tiff_pages
@@ -142,3 +142,18 @@ def test_views_put_a_spot_where_it_belongs(scale):
     moments = cv2.moments(view.pixels[..., 0].copy())
     x, y = (moments[key] / moments["m00"] + 0.5 for key in ("m10", "m01"))
     assert ((x + view.left) / scale, (y + view.top) / scale) == pytest.approx((240, 120), abs=0.5)
+
+
+@pytest.mark.parametrize("name", ["deep.png", "deep.tif", "x.webp", "x.avif", "turned.tif"])
+def test_the_frugal_decoders_of_huge_images_agree_and_notice_damage(name, tmp_path, monkeypatch):
+    monkeypatch.setattr(decoders, "HUGE", 1000)
+    path, exif = tmp_path / name, Image.Exif()
+    exif[0x0112] = 6
+    if name.startswith("deep"):
+        cv2.imwrite(str(path), RGB[..., ::-1].astype(np.uint16) * 16)
+    else:
+        CLEAN.rotate(90, expand=True).save(path, exif=exif)
+    assert difference(path, RGB) < 3
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    with pytest.raises(InputError):
+        decode_still(path, "x")

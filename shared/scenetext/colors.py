@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -88,8 +89,6 @@ def _backdrop(image: Image.Image | np.ndarray, levels: tuple[float, float] | Non
 
 
 def _reduced(pixels: np.ndarray, step: int) -> np.ndarray:
-    import cv2
-
     rows, columns = pixels.shape[0] // step, pixels.shape[1] // step
     whole = pixels[: rows * step, : columns * step]
     if rows == 0:

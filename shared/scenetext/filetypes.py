@@ -8,7 +8,7 @@ from typing import Literal
 
 Kind = Literal["image", "tiff", "video", "records"]
 
-_IMAGE_SUFFIXES = "avif bmp gif heic heif jfif jp2 jpe jpeg jpg pbm pgm png pnm ppm tif tiff webp"
+_IMAGE_SUFFIXES = "avif bmp gif heic heif jfif jpe jpeg jpg pbm pgm png pnm ppm tif tiff webp"
 _VIDEO_SUFFIXES = "3gp avi flv h264 m2ts m4v mkv mov mp4 mpeg mpg mts mxf ogv webm wmv y4m"
 MEDIA_SUFFIXES: dict[str, Kind] = {
     **{f".{suffix}": "image" for suffix in _IMAGE_SUFFIXES.split()},
