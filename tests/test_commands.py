@@ -158,3 +158,8 @@ def test_a_closed_pipe_ends_quietly(sh):
 def test_timing_only_on_request(sh):
     assert "seconds" not in sh(f"{FAST} in/a.png").stdout
     assert all("seconds" in entry for entry in sh(f"{FAST} in/a.png --timing").records[0]["stages"])
+
+
+def test_a_run_leaves_no_telemetry_files(sh, tmp_path):
+    sh(f"mkdir home && env -u ORT_DISABLE_TELEMETRY -u CI HOME=$PWD/home XDG_CACHE_HOME= {FAST} in")
+    assert not list((tmp_path / "home").iterdir())
