@@ -19,12 +19,15 @@ def _line(record: Record, words: list[Word]) -> Line:
 
 
 def run(record: Record, picture: Picture, options: GroupLinesOptions) -> None:
+    # The modules for components are imported late, so that `fast` never waits for numba.
     if record.words or record.has_run("textmap"):
-        record.lines = [
-            _line(record, words) for words in chain_words(record.words, options.line_gap)
-        ]
+        if record.components:
+            from scenetext.grouping.word_fit import fit_words
+
+            fit_words(record)
+        chains = chain_words(record.words, options.line_gap)
+        record.lines = [_line(record, words) for words in chains]
     else:
-        # Imported here, so that recipes which begin with words do not wait for its libraries.
         from scenetext.grouping.components import group_components
 
         group_components(record, options)

@@ -2,9 +2,10 @@
 
 from scenetext.grouping.options import GROUP_LINES
 from scenetext.stage import Step
+from scenetext.stroke.recipes import INSIDE_WORDS
 from scenetext.textmap.options import TEXTMAP
 
 RECIPES = {
-    "fused": (Step(TEXTMAP), Step(GROUP_LINES)),
+    "fused": (Step(TEXTMAP), *INSIDE_WORDS, Step(GROUP_LINES)),
     "fast": (Step(TEXTMAP, {"size": 448}), Step(GROUP_LINES)),
 }

@@ -1,7 +1,7 @@
 """The dense network's training loop, resumable from its checkpoint."""
 
+import logging
 import pickle
-import sys
 import time
 from collections import defaultdict
 from dataclasses import dataclass
@@ -13,6 +13,7 @@ import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from scenetext.errors import InputError, UsageError
+from scenetext.partial_files import whole_file
 from scenetext.training.textmap_crops import Crops
 from scenetext.training.textmap_loss import textmap_losses
 from scenetext.training.textmap_network import TextmapNetwork
@@ -20,6 +21,8 @@ from scenetext.training.textmap_network import TextmapNetwork
 _CROP_SIDE = 256
 _WARM_UP_STEPS = 200
 _SAVE_EVERY = 500
+
+log = logging.getLogger(__name__)
 
 _Parts = dict[str, torch.nn.Module | torch.optim.Optimizer]
 
@@ -51,10 +54,9 @@ class Checkpoint:
     """What is being trained, so that one job never goes on from another's checkpoint."""
 
     def save(self, step: int, parts: _Parts) -> None:
-        partial = self.path.with_name(self.path.name + ".partial")
         states = {name: part.state_dict() for name, part in parts.items()}
-        torch.save({"job": self.job, "step": step} | states, partial)
-        partial.replace(self.path)
+        with whole_file(self.path) as partial:
+            torch.save({"job": self.job, "step": step} | states, partial)
 
     def restore(self, parts: _Parts) -> int:
         """The number of steps already done."""
@@ -71,6 +73,7 @@ class Checkpoint:
             )
         for name, part in parts.items():
             part.load_state_dict(saved[name])
+        log.info("going on from step %d in %s", saved["step"], self.path)
         return int(saved["step"])
 
 
@@ -120,6 +123,6 @@ def train_textmap(
             checkpoint.save(step, parts)
             speed = len(history["kernel"]) * schedule.batch / (time.monotonic() - since)
             terms = " ".join(f"{name} {np.mean(values):.3f}" for name, values in history.items())
-            print(f"step {step}/{schedule.steps}: {terms}; {speed:.0f} crops/s", file=sys.stderr)
+            log.info("step %d/%d: %s; %.0f crops/s", step, schedule.steps, terms, speed)
             history, since = defaultdict(list), time.monotonic()
     network.load_state_dict(averaged.module.state_dict())

@@ -22,7 +22,7 @@ from scenetext.training.textmap_network import TextmapNetwork
 _FLOAT_WEIGHTS = "training/"
 _GREY = 116
 """The pixel value that stands for zero, and so for what lies past the picture's edge."""
-_CALIBRATION_CROPS = 400
+_CALIBRATION_CROPS = 120
 
 
 class _Deployed(nn.Module):

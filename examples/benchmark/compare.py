@@ -1,0 +1,102 @@
+"""Our recipes beside their peers, on the ICDAR 2013 test photographs."""
+
+import json
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from timing import Cost, median_of, output_of, pipe_for, quoted, run_together, table
+
+BASELINE = "ppocr-v4"
+PEERS = (BASELINE, "ppocr-v6", "opencv-swt")
+PEER_PACKAGES = (
+    ["rapidocr==3.10.0", "onnxruntime"],
+    ["--no-deps", "rapidocr-onnxruntime==1.4.4"],  # For its PP-OCRv4 weights alone.
+    ["--no-deps", "--force-reinstall", "opencv-contrib-python-headless"],  # Adds cv2.text.
+)
+
+
+class Result(NamedTuple):
+    name: str
+    scores: list[dict[str, float]]
+    """DetEval, then IoU."""
+    batch: Cost
+    single: Cost
+    pipe: Cost | None = None
+
+
+def install_peers(environment: Path) -> Path:
+    """The peers get an environment of their own, since their OpenCV also owns `cv2`."""
+    python, complete = environment / "bin" / "python", environment / "complete"
+    if not complete.exists():
+        output_of(sys.executable, "-m", "venv", environment)
+        for packages in PEER_PACKAGES:
+            output_of(python, "-m", "pip", "install", *packages)
+        complete.touch()
+    return python
+
+
+def _scores(results: Path, truth: Path) -> list[dict[str, float]]:
+    command = ("scenetext", "eval", results, "--truth", truth, "--json", "--protocol")
+    return [json.loads(output_of(*command, protocol)) for protocol in ("deteval", "iou")]
+
+
+def time_recipe(recipe: str, test: Path, folder: Path, repeats: int) -> Result:
+    images, results = sorted((test / "images").iterdir()), folder / f"{recipe}.jsonl"
+    detect = quoted("scenetext", "detect", "--recipe", recipe, "--jobs", 2)
+    run_together(f"{detect} {quoted(*images[:8])}")  # Compiles the kernels.
+    single = median_of(5, f"{detect} {quoted(images[0])}")
+    batch = median_of(repeats, f"{detect} {quoted(test / 'images', '-o', results)}")
+    pipe = run_together(pipe_for(recipe, test / "images"))
+    return Result(recipe, _scores(results, test / "gt"), batch, single, pipe)
+
+
+def time_peer(peer: str, python: Path, test: Path, folder: Path, repeats: int) -> Result:
+    """Two processes of one thread each, which is faster than one of two threads."""
+    images, results = sorted((test / "images").iterdir()), folder / peer
+    results.mkdir(exist_ok=True)
+    detect = quoted(python, Path(__file__).with_name("peer.py"), peer, results)
+    single = median_of(5, f"{detect} {quoted(images[0])}")
+    halves = (f"{detect} {quoted(*images[start::2])}" for start in (0, 1))
+    batch = median_of(repeats if peer == BASELINE else 1, *halves)
+    return Result(peer, _scores(results, test / "gt"), batch, single)
+
+
+def summary(results: Sequence[Result]) -> str:
+    baseline = next(result for result in results if result.name == BASELINE).batch.seconds
+    rows = [
+        (
+            name,
+            *(
+                "/".join(f"{100 * s[key]:.1f}" for key in ("precision", "recall", "f"))
+                for s in scores
+            ),
+            f"{batch.seconds:.2f}",
+            f"{baseline / batch.seconds:.2f}×",
+            f"{pipe.seconds:.2f}" if pipe else "",
+            f"{single.seconds:.2f}",
+            f"{batch.megabytes:.0f}",
+        )
+        for name, scores, batch, single, pipe in results
+    ]
+    header = ("Detector", "DetEval P/R/F", "IoU P/R/F", "Seconds", "Speed")
+    return table("Beside the peers", (*header, "As a pipe, s", "One image, s", "Peak MB"), rows)
+
+
+def plot(results: Sequence[Result], path: Path) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure((9, 3.8), layout="constrained")
+    for index, (axes, protocol) in enumerate(
+        zip(figure.subplots(1, 2), ("DetEval", "IoU"), strict=True)
+    ):
+        for result in results:
+            point = (result.batch.seconds, 100 * result.scores[index]["f"])
+            axes.scatter(*point, color="grey" if result.name in PEERS else "tab:blue")
+            axes.annotate(result.name, point, (4, 3), textcoords="offset points", fontsize=8)
+        axes.set(xscale="log", xlabel="Seconds on two cores", ylabel=f"{protocol} F", ylim=(0, 100))
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.margins(x=0.15)
+        axes.grid(alpha=0.3)
+    figure.savefig(path)

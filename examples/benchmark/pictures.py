@@ -1,0 +1,120 @@
+"""Generated pictures at the extremes of size and density, each with the boxes of its words.
+
+The benchmark times them and the tests check them. Their font is Pillow's own. Given a folder, this
+script writes the benchmark's inputs there.
+"""
+
+import random
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from scenetext.outputs.clips import write_clip
+
+VOCABULARY = """the of and to in a is that for it as was with be by on not this are or from at which
+but have an they you were their one all we can has there been if more when will would who so no
+Settings Account Total Invoice Monday Street London coffee window platform between question garden
+history number people journey quickly different 2026 14:30 9.99 350 OPEN SALE Exit""".split()  # noqa: SIM905
+
+
+class Page(NamedTuple):
+    pixels: np.ndarray
+    boxes: list[tuple[int, int, int, int]]
+
+
+def foliage(width: int, height: int, grain: int = 6) -> np.ndarray:
+    """Blotches at several sizes: edges everywhere, and no text."""
+    generator = np.random.default_rng(0)
+    layers = (
+        generator.integers(0, 86, (height // size + 2, width // size + 2, 3), np.uint8)
+        for size in (grain, 3 * grain, 12 * grain)
+    )
+    return sum(cv2.resize(layer, (width, height)) for layer in layers)
+
+
+def noise(width: int, height: int) -> np.ndarray:
+    return np.random.default_rng(0).integers(0, 256, (height, width, 3), np.uint8)
+
+
+def word(text: str, size: int, background: np.ndarray, fill: str = "black") -> Page:
+    image = Image.fromarray(background)
+    font = ImageFont.load_default(size)
+    pen, centre = ImageDraw.Draw(image), (image.width // 2, image.height // 2)
+    pen.text(centre, text, fill, font, anchor="mm")
+    left, top, right, bottom = Image.fromarray(cv2.absdiff(np.array(image), background)).getbbox()
+    return Page(np.array(image), [(left, top, right, bottom)])
+
+
+def prose(
+    width: int,
+    height: int,
+    size: int,
+    *,
+    leading: float = 1.5,
+    count: int = 10**6,
+    columns: int = 1,
+) -> Page:
+    """Rows of words, until `count` are written or the page is full."""
+    image = Image.new("RGB", (width, height), (247, 246, 242))
+    pen, font, chooser = ImageDraw.Draw(image), ImageFont.load_default(size), random.Random(size)
+    boxes = []
+    for y in range(2 * size, height - 2 * size, round(size * leading)):
+        for column in range(columns):
+            x = column * width // columns + 2 * size
+            end = (column + (1 if columns == 1 else chooser.uniform(0.3, 0.9))) * width // columns
+            while len(boxes) < count:
+                text = chooser.choice(VOCABULARY)
+                if x + font.getlength(text) > end - 2 * size:
+                    break
+                pen.text((x, y), text, (25, 25, 30), font)
+                boxes.append(pen.textbbox((x, y), text, font))
+                x += round(font.getlength(text) + 0.33 * size)
+    return Page(np.array(image), boxes)
+
+
+def tiny_crop() -> Page:
+    return word("Exit", 22, np.full((24, 64, 3), 235, np.uint8))
+
+
+def screenshot() -> Page:
+    return prose(2560, 1440, 15, leading=3.2, columns=4)
+
+
+def receipt() -> Page:
+    return prose(600, 15000, 22, leading=2.0)
+
+
+def dense_page() -> Page:
+    return prose(2480, 3508, 30, count=2000)
+
+
+def huge_photograph() -> Page:
+    """48 megapixels, with one word about 700 px high."""
+    return word("HOTEL", 980, foliage(8000, 6000, 60) // 2, "white")
+
+
+def write_inputs(folder: Path) -> None:
+    signs = np.array(Image.open(Path(__file__).parents[1] / "pictures" / "signs.jpg"))
+    stills = {
+        "thumbnail": cv2.resize(signs, (160, 100), interpolation=cv2.INTER_AREA),
+        "photograph": signs,
+        "48 MP": huge_photograph().pixels,
+        "2,000 words": dense_page().pixels,
+        "foliage": foliage(1920, 1080),
+        "noise": noise(1920, 1080),
+    }
+    folder.mkdir(parents=True, exist_ok=True)
+    for index, (name, pixels) in enumerate(stills.items()):
+        Image.fromarray(pixels).save(folder / f"{index}-{name}.jpg", quality=90)
+    scene = cv2.resize(signs, (1440, 900))
+    with (folder / f"{len(stills)}-100 frames of 720p.mp4").open("wb") as file:
+        pan = ((i / 25, scene[i : i + 720, i : i + 1280].copy()) for i in range(100))
+        write_clip(pan, file)
+
+
+if __name__ == "__main__":
+    write_inputs(Path(sys.argv[1]))

@@ -1,0 +1,58 @@
+"""Measure every recipe beside its peers. Run it on an idle machine.
+
+    python examples/benchmark/run.py DATA results
+
+It writes results/benchmark.md and results/benchmark.png; docs/benchmarks.md gives the method.
+"""
+
+import argparse
+import os
+import sysconfig
+from pathlib import Path
+
+import accuracy
+import compare
+import extremes
+
+RECIPES = ("fused", "fast", "stroke", "cold", "stroke-paper", "cold-paper")
+PARTS = ("peers", "accuracy", "extremes", "batch")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="holds icdar2013/test and the other data sets")
+    parser.add_argument("results", type=Path, help="the folder to write")
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--recipes", nargs="+", choices=RECIPES, default=RECIPES)
+    parser.add_argument("--peers", nargs="+", choices=compare.PEERS, default=compare.PEERS)
+    parser.add_argument("--peers-env", type=Path, default=Path(".venv-peers"), help="made if new")
+    parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")
+    given = parser.parse_args()
+    os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
+    folder, test = given.results, given.data / "icdar2013" / "test"
+    folder.mkdir(parents=True, exist_ok=True)
+    tuned = [recipe for recipe in given.recipes if not recipe.endswith("-paper")]
+
+    tables, results = [], []
+    if "peers" in given.parts:
+        python = compare.install_peers(given.peers_env)
+        for recipe in given.recipes:
+            results.append(compare.time_recipe(recipe, test, folder, given.repeats))
+        for peer in dict.fromkeys([compare.BASELINE, *given.peers]):
+            results.append(compare.time_peer(peer, python, test, folder, given.repeats))
+        tables.append(compare.summary(results))
+    if "accuracy" in given.parts:
+        tables.append(accuracy.score_recipes(tuned, given.data, folder))
+    if "extremes" in given.parts:
+        inputs = extremes.make_inputs(folder / "inputs")
+        tables.append(extremes.time_interfaces(tuned, inputs, folder))
+        tables.append(extremes.time_outputs(inputs, folder))
+    if "batch" in given.parts:
+        tables.append(extremes.time_long_batch(tuned, test / "images"))
+    (folder / "benchmark.md").write_text("\n".join(tables), encoding="utf-8")
+    if results:
+        compare.plot(results, folder / "benchmark.png")
+
+
+if __name__ == "__main__":
+    main()
