@@ -12,7 +12,7 @@ LinkRule = Literal["similar", "stroke-paper", "cold-paper", "cold-link"]
 class ComponentLinkOptions:
     """When two components may follow each other in a line."""
 
-    link: LinkRule = option(  # noqa: RUF009
+    link: LinkRule = option(
         "similar",
         "The rule that links neighbouring components: ours; the stroke paper's (horizontal only); "
         "the COLD paper's Eq. 2 as printed; or Eq. 2 testing the direction of the link.",

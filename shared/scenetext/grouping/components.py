@@ -32,7 +32,7 @@ def group_components(record: Record, options: ComponentGroupingOptions) -> None:
     candidates = []
     for chain in chain_components(record.components, shapes, options):
         members = [record.components[member] for member in chain.members]
-        if len(members) >= options.min_components and _evidence(members) >= options.min_evidence:
+        if len(members) >= options.min_components and evidence(members) >= options.min_evidence:
             angle = line_angle(shapes, chain) if options.max_tilt else 0.0
             local = shapes.rims[chain.members] @ text_axes(angle).T
             boxes = np.hstack([local.min(axis=1), local.max(axis=1)])
@@ -71,7 +71,7 @@ def _around(boxes: np.ndarray, angle: float) -> Extent:
     return Extent(angle, *boxes[:, :2].min(axis=0).tolist(), *boxes[:, 2:].max(axis=0).tolist())
 
 
-def _evidence(members: Sequence[Component]) -> float:
+def evidence(members: Sequence[Component]) -> float:
     """The sum of their scores. One that no classifier has seen counts as a half."""
     return sum(0.5 if member.score is None else member.score for member in members)
 
@@ -84,9 +84,9 @@ def _score(members: Sequence[Component]) -> float | None:
 def _unrivalled(candidates: Sequence[_Candidate], max_overlap: float) -> list[int]:
     """Of lines in the same place, such as letters and their holes, keep the best supported."""
     corners = np.array([each.extent.corners() for each in candidates]).reshape(-1, 4, 2)
-    evidence = np.array([_evidence(each.members) for each in candidates])
+    support = np.array([evidence(each.members) for each in candidates])
     areas = np.array([each.extent.length * each.extent.height for each in candidates])
-    rank = np.argsort(np.argsort(-evidence * areas**0.25, kind="stable"))
+    rank = np.argsort(np.argsort(-support * areas**0.25, kind="stable"))
     rivals = []
     for pair in overlapping_pairs(np.hstack([corners.min(axis=1), corners.max(axis=1)])).tolist():
         better, worse = sorted(pair, key=rank.__getitem__)

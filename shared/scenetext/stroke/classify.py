@@ -1,0 +1,48 @@
+"""The `gradfeat` and `svm-filter` stages."""
+
+from dataclasses import asdict
+
+import numpy as np
+
+from scenetext.errors import UsageError
+from scenetext.mask_batch import load_batch, store_batch
+from scenetext.masks import load_features, store_features
+from scenetext.picture import Picture
+from scenetext.records import Record
+from scenetext.stage import flag_of
+from scenetext.stroke.gradients import FEATURES, gradient_features, normalised_patches
+from scenetext.stroke.options import GradfeatOptions, SvmFilterOptions
+from scenetext.stroke.sites import sites
+from scenetext.stroke.svm import load_svm
+
+_PATCHES_AT_ONCE = 128
+
+
+def add_features(record: Record, picture: Picture, options: GradfeatOptions) -> None:
+    masks = load_batch(record)
+    features = np.empty((len(record.components), FEATURES), np.float16)
+    for view, positions in sites(record, picture, masks):
+        for start in range(0, len(positions), _PATCHES_AT_ONCE):
+            some = positions[start : start + _PATCHES_AT_ONCE]
+            patches = normalised_patches(view, masks.take(some), options.margin, options.mask_share)
+            features[some] = gradient_features(patches, options.power)
+    store_features(record, "gradfeat", [each.id for each in record.components], features)
+
+
+def filter_components(record: Record, picture: Picture, options: SvmFilterOptions) -> None:
+    svm = load_svm(options.model)
+    trained = asdict(svm.gradfeat)
+    used = [entry["options"] for entry in record.stages if entry["name"] == "gradfeat"]
+    if used and used[-1] != trained:
+        flags = " ".join(f"{flag_of(name)} {value:g}" for name, value in trained.items())
+        raise UsageError(f"the model {options.model} needs the features of `gradfeat {flags}`")
+    features = load_features(record, "gradfeat", [each.id for each in record.components])
+    scores = svm.scores(features).round(3)
+    for component, score in zip(record.components, scores.tolist(), strict=True):
+        component.score = score
+    kept = np.flatnonzero(scores >= options.min_score)
+    if len(kept) < len(scores):
+        masks = load_batch(record).take(kept)
+        record.keep_components([record.components[position] for position in kept])
+        store_batch(record, masks)
+        store_features(record, "gradfeat", [each.id for each in record.components], features[kept])

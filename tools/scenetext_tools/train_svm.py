@@ -1,0 +1,50 @@
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+
+from scenetext.errors import InputError
+from scenetext_tools.options import Jobs, Overrides
+
+
+def command(
+    folders: Annotated[
+        list[Path], typer.Argument(help="Labelled folders. One without truth holds no text.")
+    ],
+    output: Annotated[Path, typer.Option("--output", "-o", help="The NPZ file to write.")],
+    recipe: Annotated[
+        Literal["stroke", "stroke-paper"],
+        typer.Option(help="Whose stages find the examples. The paper's fits an exact C-SVC."),
+    ] = "stroke",
+    overrides: Overrides = None,
+    most: Annotated[
+        int | None,
+        typer.Option(min=1, help="Use only this many images of a folder, evenly spread."),
+    ] = None,
+    vectors: Annotated[
+        int, typer.Option(min=2, help="Recipe `stroke`: how many support vectors to keep.")
+    ] = 512,
+    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
+    jobs: Jobs = 0,
+) -> None:
+    """Train the character classifier of `svm-filter` on labelled words, lines or characters.
+
+    The examples are the components that `swt | sce` find. Word boxes are enough, and character
+    masks make the labels cleaner. Images listed in a folder's validation.txt are left out. Give the
+    result to `svm-filter` as --model. Training holds about 0.2 MB for each image in memory.
+
+    Example:
+      scenetext train svm rendered --vectors 64 -o mine.npz
+    """
+    from scenetext.formats.datasets import load_dataset
+    from scenetext.partial_files import whole_file
+    from scenetext.pipeline import parse_overrides
+    from scenetext.training.forest import spread_over
+    from scenetext.training.svm import train_svm
+
+    samples = [spread_over(load_dataset(folder, "train"), most) for folder in folders]
+    for folder, found in zip(folders, samples, strict=True):
+        if not found:
+            raise InputError(f"{folder}: no images to train on")
+    with whole_file(output) as path, path.open("wb") as file:
+        train_svm(samples, recipe, parse_overrides(overrides), vectors, seed, jobs).save(file)
