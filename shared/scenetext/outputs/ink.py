@@ -22,8 +22,8 @@ THINNEST_STROKE = 3.5
 """Outlines and compression halos do not thin with the stroke, so growth has this floor."""
 STROKE_SHARE = 1 / 8
 """Stroke width in heights, where it was not measured."""
-MARK_REACH = (0.9, 0.35)
-"""How far punctuation and accents lie from a word, along and across it, in heights."""
+MARK_REACH = (1.1, 0.4)
+"""How far punctuation and accents reach from a word, along and across it, in heights."""
 WIDEST_GAP = 0.6
 """A longer stretch of a word without ink, in heights, holds a letter that was not separated."""
 
@@ -101,12 +101,13 @@ def _marks(
     """Patches of the ink's colour in and beside a word: dots, commas, accents, missed letters."""
     tolerance = max(0.45 * np.abs(color.astype(int) - ground).max(), 8)
     alike = cv2.inRange(pixels, color - float(tolerance), color + float(tolerance))
-    _, labels, stats, centres = cv2.connectedComponentsWithStats(alike)
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(alike)
     height = text_height(word)
-    near = extent_of(polygon_of(word), word.angle).padded(*np.multiply(MARK_REACH, height))
-    along, across = ((centres + window[:2] + 0.5) @ text_axes(word.angle).T).T
-    wanted = (near.start <= along) & (along <= near.end) & (near.top <= across)
-    wanted &= (across <= near.bottom) & (stats[:, 2:4].max(axis=1) <= 1.4 * height)
+    reach = extent_of(polygon_of(word), word.angle).padded(*np.multiply(MARK_REACH, height))
+    near = np.zeros_like(alike)
+    fill(near, reach.corners() - window[:2])
+    wanted = stats[:, 2:4].max(axis=1) <= 1.4 * height
+    wanted[labels[near == 0]] = False
     wanted[0] = False
     found: np.ndarray = wanted[labels]
     return found
