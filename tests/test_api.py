@@ -1,3 +1,5 @@
+import gc
+import weakref
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -6,6 +8,8 @@ from media import sign, write_clip
 from PIL import Image
 
 import scenetext
+from scenetext.picture import Picture
+from scenetext.pipeline import run_recipe
 from scenetext.recipes import RECIPES
 
 
@@ -78,3 +82,17 @@ def test_a_region_hides_the_rest(path):
     both = np.vstack([np.asarray(sign())] * 2)
     words = scenetext.detect(both, reading=scenetext.Reading(region="0,120,999,999")).words
     assert words and all(word.box[1] >= 120 for word in words)
+
+
+@pytest.mark.parametrize("recipe", ["fused", "stroke", "cold"])
+def test_pixels_are_freed_without_waiting_for_the_garbage_collector(path, recipe):
+    scenetext.detect(path, recipe)  # Compiling kernels makes cycles of its own.
+    gc.disable()
+    try:
+        picture = Picture.of(np.array(sign()))
+        alive = weakref.ref(picture)
+        run_recipe(picture, recipe)
+        del picture
+        assert alive() is None
+    finally:
+        gc.enable()

@@ -163,3 +163,12 @@ def test_timing_only_on_request(sh):
 def test_a_run_leaves_no_telemetry_files(sh, tmp_path):
     sh(f"mkdir home && env -u ORT_DISABLE_TELEMETRY -u CI HOME=$PWD/home XDG_CACHE_HOME= {FAST} in")
     assert not list((tmp_path / "home").iterdir())
+
+
+def test_another_programs_boxes_can_start_a_pipe(sh, tmp_path):
+    record = {"version": 1, "recipe": "fused", "image": "in/a.png", "width": 320, "height": 120}
+    words = [{"box": [20, 36, 126, 82], "text": "EXIT"}]
+    (tmp_path / "r.jsonl").write_text(json.dumps(record | {"words": words, "owner": "me"}))
+    (done,) = sh("swt r.jsonl | sce | gradfeat | svm-filter | cct | group-lines").records
+    assert (done["owner"], done["words"][0]["text"]) == ("me", "EXIT")
+    assert done["words"][0]["components"] and done["lines"]

@@ -152,3 +152,18 @@ def test_stored_version_1_records_keep_opening():
         assert (record.words[0].components, record.lines[0].words) == ([0, 1], [2])
         assert load_masks(record)[0].pixels.tolist() == ELL.tolist()
         assert load_features(record, "gradfeat", [1]).tolist() == [[3, 4]]
+
+
+def test_indented_records_from_jq_without_c(tmp_path):
+    record = json.dumps(BASE | {"words": [{"box": [1, 2, 3, 4]}]}, indent=2)
+    (tmp_path / "r.jsonl").write_text(f"{record}\n{record}")
+    assert [len(record.words) for record in read_records([tmp_path / "r.jsonl"])] == [1, 1]
+
+
+def test_resuming_a_run_that_stopped_between_its_renames(tmp_path):
+    with open_records(tmp_path / "r.jsonl") as output:
+        output.write(snapshot(with_masks()))
+    (tmp_path / "r.jsonl").rename(tmp_path / "r.jsonl.partial")
+    with open_records(tmp_path / "r.jsonl", resume=True) as output:
+        output.rewind(1)
+    assert list(read_records([tmp_path / "r.jsonl"])) == [with_masks()]

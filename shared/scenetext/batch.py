@@ -17,7 +17,7 @@ from scenetext.pipeline import Call
 from scenetext.recipes import DEFAULT_RECIPE
 from scenetext.record_files import RecordFile, RecordStream, open_records
 from scenetext.records import Record
-from scenetext.runner import log, run_tasks
+from scenetext.runner import log, run_tasks, with_progress
 from scenetext.settings import Reading
 
 
@@ -53,7 +53,11 @@ def run_batch(
         outputs = [stack.enter_context(stream) for stream in opened][::-1]
         if resume:
             _skip_written(tasks, outputs, calls)
-        for record, snapshots in run_tasks(work, tasks, jobs):
+        results = run_tasks(work, tasks, jobs)
+        # No bar among records on the screen, nor from every stage of a pipe at once.
+        if output is not None or Path("/dev/stdout").is_file():
+            results = with_progress(results)
+        for record, snapshots in results:
             snapshots = snapshots or [snapshot(record, arrays=False)] * len(outputs)
             for stream, state in zip(outputs, snapshots, strict=True):
                 stream.write(state)

@@ -16,10 +16,10 @@ from scenetext.records import Record
 from scenetext.settings import Reading
 from scenetext.sources import (
     bounds_of,
-    check_unchanged,
     file_of,
     fingerprint,
     first_picture,
+    frame_pixels,
     new_record,
     picture_of,
     recorded_path,
@@ -28,7 +28,7 @@ from scenetext.sources import (
 if TYPE_CHECKING:
     import numpy as np
 
-    from scenetext.video import Cursor, Ticket
+    from scenetext.video import Cursor
 
 
 @dataclass
@@ -147,7 +147,7 @@ def _records(name: str, recipe: str, reading: Reading) -> Iterator[Task]:
         if record.frame is not None and record.error is None:
             cursor = _cursor_for(record, root, cursor)
             ticket = cursor.ticket(record.frame, record.time or 0)
-            task.frame = partial(_redeem, ticket, record, root)
+            task.frame = partial(frame_pixels, record, root, ticket)
         yield task
 
 
@@ -156,8 +156,3 @@ def _cursor_for(record: Record, root: Path, current: "Cursor | None") -> "Cursor
 
     path = file_of(record, root)
     return current if current and current.path == path else Cursor(path, record.image)
-
-
-def _redeem(ticket: "Ticket", record: Record, root: Path) -> "np.ndarray":
-    check_unchanged(record, root)
-    return ticket.redeem().pixels(record.source.get("ignore_exif", False))

@@ -6,6 +6,7 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -66,9 +67,7 @@ def parse_record(line: bytes | str, origin: str = "record", root: Path = Path())
     try:
         fields = msgspec.json.decode(line)
     except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{origin}: not a whole record on one line ({error}); with jq, use -c"
-        ) from error
+        raise InputError(f"{origin}: not a whole record ({error})") from error
     if not isinstance(fields, dict) or not {"version", "recipe", "image"} <= fields.keys():
         raise InputError(f"{origin}: not a scenetext record: it needs version, recipe and image")
     if fields["version"] != VERSION:
@@ -105,12 +104,18 @@ def read_records(paths: Iterable[str | Path] = (), root: Path = Path()) -> Itera
 
 
 def _numbered(stream: BinaryIO, name: str) -> Iterator[tuple[str, bytes]]:
-    for number, line in enumerate(stream, 1):
+    lines = enumerate(stream, 1)
+    for number, line in lines:
         line = line.removeprefix(_BOM)
         if number == 1 and (b"\0" in line or line.startswith(b"\x89PNG")):
             raise InputError(
                 f"{name}:1: not records in UTF-8 (to pipe an image, use --image-stdin)"
             )
+        if line in (b"[\n", b"[\r\n"):
+            raise InputError(f"{name}:{number}: a JSON array, not records; jq '.[]' unwraps it")
+        if line in (b"{\n", b"{\r\n"):  # Indented, as jq writes without -c.
+            inside = takewhile(lambda text: text[:1] != b"}", (text for _, text in lines))
+            line += b"".join(inside) + b"}"
         if line and not line.isspace():
             yield f"{name}:{number}", line
 

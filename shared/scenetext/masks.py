@@ -35,29 +35,43 @@ class Mask(NamedTuple):
         return cv2.resize(self.pixels.astype(np.uint8) * 255, size, interpolation=smooth) > 127
 
 
+def store_packed(
+    record: Record, ids: Sequence[int], windows: np.ndarray, scales: np.ndarray, pixels: np.ndarray
+) -> None:
+    """Keep masks that lie end to end in `pixels`, as one array: NPZ is slow per member."""
+    record.arrays["masks"] = {
+        "ids": np.array(ids, np.int32),
+        "windows": windows,
+        "scales": scales,
+        "bits": np.packbits(pixels),
+    }
+
+
+def load_packed(record: Record) -> tuple[list[int], np.ndarray, np.ndarray, np.ndarray]:
+    """What `store_packed` was given. Windows are rows of left, top, columns and rows."""
+    bundle = record.arrays["masks"]
+    pixels = np.unpackbits(bundle["bits"]).view(bool)
+    return bundle["ids"].tolist(), bundle["windows"], bundle["scales"], pixels
+
+
 def store_masks(record: Record, masks: Mapping[int, Mask]) -> None:
-    """Keep the masks of the record's present components, packed: NPZ is slow per member."""
+    """Keep the masks of the record's present components."""
     ids = [component.id for component in record.components if component.id in masks]
     kept = [masks[key] for key in ids]
     windows = [(mask.left, mask.top, *mask.pixels.shape[::-1]) for mask in kept]
-    record.arrays["masks"] = {
-        "ids": np.array(ids, np.int32),
-        "windows": np.array(windows, np.int32).reshape(-1, 4),
-        "scales": np.array([mask.scale for mask in kept], np.float64),
-        "bits": np.packbits(np.concatenate([np.zeros(0, bool), *(m.pixels.ravel() for m in kept)])),
-    }
+    scales = np.array([mask.scale for mask in kept], np.float64)
+    pixels = np.concatenate([np.zeros(0, bool), *(mask.pixels.ravel() for mask in kept)])
+    store_packed(record, ids, np.array(windows, np.int32).reshape(-1, 4), scales, pixels)
 
 
 def load_masks(record: Record) -> dict[int, Mask]:
     """Masks by component id. A component that a user added has none."""
     if "masks" not in record.arrays:
         return {}
-    bundle = record.arrays["masks"]
-    pixels = np.unpackbits(bundle["bits"]).view(bool)
+    ids, windows, scales, pixels = load_packed(record)
     masks, start = {}, 0
-    for key, (left, top, columns, rows), scale in zip(
-        bundle["ids"].tolist(), bundle["windows"].tolist(), bundle["scales"].tolist(), strict=True
-    ):
+    for key, window, scale in zip(ids, windows.tolist(), scales.tolist(), strict=True):
+        left, top, columns, rows = window
         end = start + rows * columns
         masks[key] = Mask(pixels[start:end].reshape(rows, columns), left, top, scale)
         start = end

@@ -40,7 +40,8 @@ class Call:
         return {"name": self.stage.name, "options": asdict(self.options(record))}
 
     def run(self, record: Record, picture: "Picture", *, timing: bool = False) -> None:
-        if self.stage.needs and not any(map(record.has_run, self.stage.needs)):
+        by_hand = not record.stages and (record.components or record.words)
+        if self.stage.needs and not by_hand and not any(map(record.has_run, self.stage.needs)):
             suppliers = " or ".join(f"`{name}`" for name in self.stage.needs)
             raise UsageError(f"{record.label}: run {suppliers} before `{self.stage.name}`")
         function, entry = resolve_name(self.stage.function), self.entry(record)

@@ -48,9 +48,8 @@ class RecordFile(RecordStream):
         if not lock(self._stream, wait=False):
             self._stream.close()
             raise UsageError(f"{path}: another run is writing it")
-        if resume and self._arrays.is_dir() and not path.exists():  # Stopped between the renames.
-            _remove_bundles(partial_path(self._arrays))
-            self._arrays.replace(partial_path(self._arrays))
+        if resume and not path.exists():  # It may have been stopped between the renames.
+            _move_bundles(self._arrays, partial_path(self._arrays))
         if not resume:
             self.rewind(0)
             _remove_bundles(partial_path(self._arrays))
@@ -98,11 +97,7 @@ class RecordFile(RecordStream):
         if self._arrays.exists():  # The old records must not outlive their arrays.
             self._path.unlink(missing_ok=True)
             _remove_bundles(self._arrays)
-        if partial_path(self._arrays).is_dir():
-            self._arrays.mkdir(exist_ok=True)
-            for file in partial_path(self._arrays).iterdir():
-                file.replace(self._arrays / file.name)
-            partial_path(self._arrays).rmdir()
+        _move_bundles(partial_path(self._arrays), self._arrays)
         partial_path(self._path).replace(self._path)
 
 
@@ -115,6 +110,16 @@ def open_records(path: Path | None, root: Path = Path(), *, resume: bool = False
     if path.exists() and not path.is_file():  # A device or a pipe cannot be renamed over.
         return RecordStream(path.open("wb"))
     return RecordFile(path, root, resume=resume)
+
+
+def _move_bundles(source: Path, target: Path) -> None:
+    if source.is_dir() and not target.exists():
+        source.rename(target)
+    elif source.is_dir():
+        for file in source.iterdir():
+            if not (target / file.name).exists():
+                file.rename(target / file.name)
+        _remove_bundles(source)
 
 
 def _remove_bundles(folder: Path) -> None:

@@ -38,7 +38,7 @@ def each_picture(
     """
     work = partial(_detect_then, function, recipe_calls(recipe, overrides))
     tasks = tasks_from(paths or (), recipe, reading or Reading(), stills_only=stills_only)
-    return run_tasks(work, tasks, jobs)
+    return with_progress(run_tasks(work, tasks, jobs))
 
 
 def _detect_then(
@@ -55,7 +55,7 @@ def run_tasks(
     work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int
 ) -> Iterator[tuple[Record, Result | None]]:
     inherited = 0
-    for record, result, is_news in _progress(ordered_map(partial(_attempt, work), tasks, jobs)):
+    for record, result, is_news in ordered_map(partial(_attempt, work), tasks, jobs):
         if record.error is not None and is_news:
             log.error("%s", record.error)
         inherited += record.error is not None and not is_news
@@ -85,10 +85,9 @@ def _attempt(work: Callable[[Task], Result], task: Task) -> tuple[Record, Result
         return record, None, True
 
 
-def _progress(results: Iterator[Result]) -> Iterator[Result]:
-    # Only the end of a pipe shows a bar, and not among records on the same terminal.
-    shows = sys.stderr.isatty() and not sys.stdout.isatty() and not Path("/dev/stdout").is_fifo()
-    if not shows:
+def with_progress(results: Iterator[Result]) -> Iterator[Result]:
+    """Count results on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
         yield from results
         return
     from tqdm import tqdm

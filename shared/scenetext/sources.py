@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from scenetext.stills import Still
+    from scenetext.video import Ticket
 
 _BLOCK, _BLOCKS = 1 << 18, 128
 
@@ -90,14 +91,13 @@ def picture_of(record: Record, root: Path = Path(), *, full_size: bool = False) 
     """
 
     def decode() -> "np.ndarray":
-        if "data" not in record.source:
-            check_unchanged(record, root)
         if record.frame is not None:
             from scenetext.video import Cursor
 
             cursor = Cursor(file_of(record, root), record.image)
-            frame = cursor.ticket(record.frame, record.time or 0).redeem()
-            return frame.pixels(record.source.get("ignore_exif", False))
+            return frame_pixels(record, root, cursor.ticket(record.frame, record.time or 0))
+        if "data" not in record.source:
+            check_unchanged(record, root)
         still = _still(record, root, full_size)
         if (still.width, still.height) != (record.width, record.height):
             raise InputError(
@@ -106,6 +106,14 @@ def picture_of(record: Record, root: Path = Path(), *, full_size: bool = False) 
         return still.pixels
 
     return Picture(decode, record.width, record.height, bounds_of(record))
+
+
+def frame_pixels(record: Record, root: Path, ticket: "Ticket") -> "np.ndarray":
+    check_unchanged(record, root)
+    frame = ticket.redeem()
+    if record.pts not in (None, frame.decoded.pts):
+        raise InputError(f"{record.label}: that frame's pts is not the record's")
+    return frame.pixels(record.source.get("ignore_exif", False))
 
 
 def load_picture(path: str | Path, *, ignore_exif: bool = False) -> Picture:

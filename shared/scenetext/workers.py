@@ -13,6 +13,8 @@ Result = TypeVar("Result")
 
 _AHEAD = 3
 """Tasks in flight for each worker: enough that one slow image does not leave the others idle."""
+_MOST_THREADS = 8
+"""A fifth of detection holds the GIL, so more threads would only take more memory."""
 
 
 def usable_cores() -> int:
@@ -24,12 +26,12 @@ def usable_cores() -> int:
 def ordered_map(
     function: Callable[[Item], Result], items: Iterable[Item], jobs: int = 0
 ) -> Iterator[Result]:
-    """`map` on `jobs` threads (0: one for each core).
+    """`map` on `jobs` threads (0: one for each core, up to eight).
 
     A thread of its own draws the items, so a slow producer holds no finished result back. It
     waits when the window is full, so a slow consumer makes nothing pile up.
     """
-    jobs = jobs or usable_cores()
+    jobs = jobs or min(usable_cores(), _MOST_THREADS)
     if jobs == 1:
         yield from map(function, items)
         return

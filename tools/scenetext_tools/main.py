@@ -58,7 +58,8 @@ def main() -> NoReturn:
     name = alone or next((word for word in arguments[:1] if word in (*STAGES, *COMMANDS)), None)
     process.prepare(training=arguments[:1] == ["train"])
     messages = _Messages()
-    messages.setFormatter(logging.Formatter(f"{name or 'scenetext'}: %(message)s"))
+    erase_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
+    messages.setFormatter(logging.Formatter(f"{erase_bar}{name or 'scenetext'}: %(message)s"))
     log = logging.getLogger("scenetext")
     log.addHandler(messages)
     log.setLevel(logging.INFO)

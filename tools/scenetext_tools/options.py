@@ -24,7 +24,8 @@ Output = Annotated[
 ]
 Root = Annotated[Path, typer.Option(help="The folder that relative paths in records start from.")]
 Jobs = Annotated[
-    int, typer.Option("--jobs", "-j", min=0, help="Images to work on at once; 0 is one a core.")
+    int,
+    typer.Option("--jobs", "-j", min=0, help="Images to work on at once; 0: one a core, up to 8."),
 ]
 Recipe = Annotated[str, typer.Option(help="The recipe to run on images; see `scenetext recipes`.")]
 Overrides = Annotated[

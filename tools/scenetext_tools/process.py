@@ -21,7 +21,7 @@ def prepare(*, training: bool) -> None:
         sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     warnings.filterwarnings("ignore", module=r"PIL\.")  # Odd metadata; real damage raises.
-    gc.set_threshold(50_000, 20, 20)
+    gc.set_threshold(50_000)  # Loading numba would otherwise set off hundreds of collections.
     _keep_freed_memory()
 
 
