@@ -10,6 +10,7 @@ from handmade import (
     record_for,
     save_image,
     save_records,
+    write_text,
 )
 
 from scenetext.errors import InputError
@@ -85,3 +86,15 @@ def test_video_becomes_an_h264_clip_with_the_same_times(sh, tmp_path):
     assert names_in(tmp_path / "stills") == [f"v_frame00000{n}.png" for n in range(4)]
     assert "--stills" in sh("tac r.jsonl | scenetext draw -o back.mp4", status=2).stderr
     assert not list(tmp_path.glob("back*"))
+
+
+def test_the_steps_and_clouds_of_cold_are_drawn(sh, tmp_path):
+    from scenetext.cold.figures import COMMON
+
+    save_image(tmp_path / "a.png", write_text(flat(300, 100, 20), "HARBOUR", (20, 20), 48)[0])
+    sh("cold a.png -o r.jsonl")
+    for show in ("cold", "clouds"):
+        sh(f"scenetext draw r.jsonl --show {show} -o {show}.png")
+        assert (load_image(tmp_path / f"{show}.png") == COMMON).all(axis=2).any()
+    missing = sh("scenetext draw r.jsonl --show clouds --component 9999 -o none.png", status=1)
+    assert "no component 9999" in missing.stderr

@@ -19,9 +19,13 @@ def command(
         ),
     ],
     show: Annotated[
-        Literal["result", "masks", "strokes", "maps"],
+        Literal["result", "masks", "strokes", "maps", "cold", "clouds"],
         typer.Option(help="What to draw."),
     ] = "result",
+    component: Annotated[
+        int | None,
+        typer.Option(metavar="ID", help="Whose clouds to plot. Default: the best scored."),
+    ] = None,
     stills: Annotated[
         bool, typer.Option("--stills", help="Video: write a picture for each frame, not a clip.")
     ] = False,
@@ -37,6 +41,8 @@ def command(
       masks    each component's pixels
       strokes  components coloured by stroke width
       maps     the maps that `swt --maps` and `textmap --maps` keep
+      cold     each step of `cold`, from edges to components
+      clouds   one component's COLD clouds
 
     Examples:
       scenetext draw examples/pictures/signs.jpg -o demo
@@ -45,19 +51,24 @@ def command(
     import numpy as np
 
     from scenetext.outputs.clips import save_drawings
-    from scenetext.outputs.drawing import DRAWINGS, map_overrides
+    from scenetext.outputs.drawing import drawing, map_overrides
     from scenetext.outputs.saving import JPEG_SUFFIXES, Destination, Encoded, encode, unbounded
     from scenetext.picture import Picture
     from scenetext.pipeline import parse_overrides
     from scenetext.records import Record
     from scenetext.runner import each_picture
 
+    if component is not None and show != "clouds":
+        raise UsageError("--component goes with --show clouds")
+    if show in ("cold", "clouds") and recipe == DEFAULT_RECIPE:
+        recipe = "cold"
+    render = drawing(show, component)
     suffixes = (".png", *JPEG_SUFFIXES, ".mp4")
     destination = Destination(output, "draw", inputs or [], reading.root, suffixes)
     as_clips = destination.suffix in (None, ".mp4") and not stills
 
     def draw(record: Record, picture: Picture) -> np.ndarray | Encoded:
-        pixels = DRAWINGS[show](record, picture)
+        pixels = render(record, picture)
         if as_clips and record.frame is not None:
             return pixels
         if destination.suffix == ".mp4":

@@ -1,7 +1,8 @@
 """Records as pictures."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 
 import cv2
 import numpy as np
@@ -21,6 +22,16 @@ _INKS = np.array(
     [(255, 64, 129), (0, 229, 255), (255, 214, 0), (179, 100, 255), (255, 109, 0), (118, 255, 3)],
     np.uint8,
 )
+
+
+def drawing(show: str, component: int | None) -> Callable[[Record, Picture], np.ndarray]:
+    """The function behind a value of `--show`."""
+    if show in ("cold", "clouds"):
+        from scenetext.cold import figures  # Loads compiled kernels, which the others do without.
+
+        return figures.steps if show == "cold" else partial(figures.clouds, component_id=component)
+    plain = {"result": draw_result, "masks": draw_masks, "strokes": draw_strokes, "maps": draw_maps}
+    return plain[show]
 
 
 def drawing_scale(record: Record) -> float:
@@ -172,11 +183,3 @@ def _heat(values: np.ndarray) -> np.ndarray:
     return cv2.applyColorMap(cv2.convertScaleAbs(values, None, 0.8, 25), cv2.COLORMAP_TURBO)[
         ..., ::-1
     ]
-
-
-DRAWINGS = {
-    "result": draw_result,
-    "masks": draw_masks,
-    "strokes": draw_strokes,
-    "maps": draw_maps,
-}

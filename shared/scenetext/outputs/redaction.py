@@ -18,7 +18,7 @@ from scenetext.stills import HALVED_ABOVE
 
 LEAST_MARGIN = 2
 """In pixels: blur and compression carry a letter this far past its edge."""
-RECALL = {"textmap.threshold": "0.2", "textmap.min_score": "0.3", "textmap.detail": "0.9"}
+RECALL = {"textmap.threshold": "0.25", "textmap.min_score": "0.25", "textmap.detail": "0.9"}
 """Options that favour recall, chosen on validation images."""
 
 
