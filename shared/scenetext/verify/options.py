@@ -20,7 +20,7 @@ class CnnVerifyOptions:
     rule: Literal["score", "paper"] = option(
         "score", "Keep words by --min-score, or by the stroke paper's four rules."
     )
-    min_score: float = option(0.3, "With --rule score, drop words that score less.", low=0, high=1)
+    min_score: float = option(0.5, "With --rule score, drop words that score less.", low=0, high=1)
     step: float = option(
         0.25, "The longest step between windows, in word heights.", low=0.07, high=0.25
     )
