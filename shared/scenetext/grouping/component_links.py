@@ -12,7 +12,7 @@ from scenetext.records import Component
 
 VERTICAL = -QUARTER
 """Lines run in the directions from this one, straight down, to just short of straight up."""
-_MAX_STROKE_RATIO = 2.5
+_MAX_STROKE_RATIO = 3.5
 _MAX_MISALIGNMENT = 0.4  # "ph" shares neither top nor bottom.
 _PAIRS_AT_ONCE = 20_000
 

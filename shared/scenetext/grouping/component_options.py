@@ -21,13 +21,13 @@ class ComponentLinkOptions:
         90.0, "Seek lines of components up to this many degrees from horizontal.", low=0, high=90
     )
     link_gap: float = option(
-        1.3, "Rule `similar`: the widest gap between components, in heights.", low=0, high=10
+        1.8, "Rule `similar`: the widest gap between components, in heights.", low=0, high=10
     )
     link_height: float = option(
         2.0, "Rule `similar`: the largest ratio of neighbours' heights.", low=1
     )
     link_color: float = option(
-        90.0, "Rule `similar`: the largest RGB distance between neighbours' colours.", low=0
+        130.0, "Rule `similar`: the largest RGB distance between neighbours' colours.", low=0
     )
 
 
@@ -39,13 +39,16 @@ class ComponentGroupingOptions(ComponentLinkOptions):
         1.5, "Break words at gaps over this many median gaps, plus --gap-margin (paper: 2).", low=0
     )
     gap_margin: float = option(
-        0.15, "Added to the gap that breaks words, in line heights (paper: 0).", low=0
+        0.17, "Added to the gap that breaks words, in line heights (paper: 0).", low=0
     )
     gap_floor: float = option(
         0.0, "Never break words at a gap of this many pixels or fewer (paper: 5).", low=0
     )
     min_evidence: float = option(
         0.0, "Drop lines whose components' scores add up to less than this.", low=0
+    )
+    min_mean_score: float = option(
+        0.0, "Drop lines whose components score less than this on average.", low=0, high=1
     )
     min_components: int = option(1, "Drop lines of fewer components than this.", low=1)
     max_overlap: float = option(

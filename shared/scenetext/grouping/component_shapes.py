@@ -1,5 +1,6 @@
 """How far components reach in each direction, so that they can be compared at any angle."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -31,6 +32,11 @@ class Shapes(NamedTuple):
         """Where some components begin and end along a direction."""
         opposite = (direction + TURN // 2) % TURN
         return -self.reach[which, opposite], self.reach[which, direction % TURN]
+
+    def framed(self, which: Sequence[int], angle: float) -> np.ndarray:
+        """Like `boxes`, for some of them and at any angle."""
+        local = self.rims[which] @ text_axes(angle).T
+        return np.hstack([local.min(axis=1), local.max(axis=1)])
 
     def boxes(self, direction: int = 0) -> np.ndarray:
         """(n, 4) start, top, end and bottom in the frame of text that runs in `direction`."""

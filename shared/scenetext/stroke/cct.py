@@ -7,8 +7,8 @@ import numpy as np
 
 from scenetext.geometry import text_axes
 from scenetext.grouping.component_chains import Chain, chain_components, survivors
+from scenetext.grouping.component_lines import evidence, line_angle
 from scenetext.grouping.component_shapes import Shapes
-from scenetext.grouping.components import evidence, line_angle
 from scenetext.mask_batch import MaskBatch, load_batch, store_batch
 from scenetext.picture import Picture
 from scenetext.records import Component, Record
@@ -37,8 +37,7 @@ def _complete_lines(record: Record, picture: Picture, options: CctOptions) -> No
     shapes = Shapes.of(known)
     routes: list[list[Route]] = [[] for _ in record.components]
     for chain in chain_components(record.components, shapes, options):
-        members = [record.components[member] for member in chain.members]
-        if evidence(members) >= options.basic_evidence:
+        if evidence(chain.members, record.components) >= options.basic_evidence:
             for member, route in _routes(chain, shapes, options):
                 routes[member].append(route)
     rule = ColorRule(options.rule == "contrast", float(options.tolerance), _THIRD_CHANNEL_SLACK)
@@ -76,7 +75,7 @@ def _routes(chain: Chain, shapes: Shapes, options: CctOptions) -> list[tuple[int
     spans = zip(positions.min(axis=1).tolist(), positions.max(axis=1).tolist(), strict=True)
     for member, (left, right) in zip(chain.members, pairwise(spans), strict=False):
         gap = right[0] - left[1]
-        if gap > 0.5 * max(left[1] - left[0], right[1] - right[0]):
+        if options.rule == "contrast" or gap > 0.5 * max(left[1] - left[0], right[1] - right[0]):
             routes.append((member, (x, y, gap)))
     return routes
 

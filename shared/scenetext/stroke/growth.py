@@ -259,10 +259,10 @@ def search(
 
     Each basic character has a route: a unit vector, and how many pixels lie free in that direction.
     Every third column on the way is scanned for the character's colour. A region of a fitting
-    size becomes the next basic character.
+    size becomes the next basic character. Our rule scans every column, and keeps punctuation too.
     """
     marks, ink = np.zeros(image.shape[:2], np.uint8), np.empty(INK_FIELDS)
-    rows, columns = marks.shape
+    (rows, columns), step = marks.shape, 1 if rule.by_contrast else 3
     points, found = np.empty((2 * marks.size, 2), np.int32), np.empty((64, 3), np.int32)
     used = count = np.int64(0)
     for base in range(len(base_spans)):
@@ -290,24 +290,33 @@ def search(
                 new = _extent(points[first:used], cosine, sine)
                 width, height = new[2] - new[0], new[3] - new[1]
                 taller, wider = max(height, bottom - top), max(width, end - start)
-                if (
-                    contained
-                    and used - first > 15
+                off_line = abs(new[1] + new[3] - top - bottom) / 2
+                if not (contained and end < (new[0] + new[2]) / 2 < stop):
+                    continue
+                is_character = (
+                    used - first > 15
                     and wider <= 8 * min(width, end - start)
                     and taller <= limits.height_ratio * min(height, bottom - top)
                     and first_height / 2.5 <= height <= first_height * 2.5
-                    and abs(new[1] + new[3] - top - bottom) / 2 <= limits.offset * taller
-                    and end < (new[0] + new[2]) / 2 < stop
-                ):
+                    and off_line <= limits.offset * taller
+                )
+                is_mark = (
+                    rule.by_contrast
+                    and used - first >= max(0.5 * ink[STROKE_WIDTH] ** 2, 3)
+                    and max(width, height) <= 1.2 * (bottom - top)
+                    and off_line + height / 2 <= 0.75 * (bottom - top)
+                )
+                if is_character or is_mark:
                     found = _with_room(found, count + 1)
                     found[count, 0], found[count, 1], found[count, 2] = first, used, base
                     count += 1
+                if is_character:
                     start, top, end, bottom = new
-                    along = end - 1.5
+                    along = end + 1.5 - step
                     _describe(image, marks, points[first:used], ink)
                     test = _test_for(ink, rule)
                     break
-            along += 3
+            along += step
         _set_marks(marks, own, 0, 0)
         _set_marks(marks, points[begun:used], 0, 0)
         used = np.int64(found[count - 1, 1]) if count else np.int64(0)

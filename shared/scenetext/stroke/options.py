@@ -105,10 +105,10 @@ class CctOptions(ComponentLinkOptions):
         "contrast", "What --tolerance multiplies: the contrast, or the variance as in Eq. 1."
     )
     tolerance: float = option(
-        0.4, "How far a pixel's colour may be from a character's (paper: 3 variances).", low=0
+        0.45, "How far a pixel's colour may be from a character's (paper: 3 variances).", low=0
     )
     reach: float = option(
-        0.6, "How far past a line's ends to search, in heights (paper: no limit).", low=0
+        0.5, "How far past a line's ends to search, in heights (paper: no limit).", low=0
     )
     height_ratio: float = option(
         2.0, "The largest ratio of heights to the basic character (paper: 2.5).", low=1, high=10

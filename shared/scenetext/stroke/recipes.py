@@ -25,7 +25,7 @@ RECIPES = {
         Step(GRADFEAT),
         Step(SVM_FILTER),
         Step(CCT),
-        Step(GROUP_LINES, {"min_evidence": 1.3}),
+        Step(GROUP_LINES, {"min_evidence": 1.3, "min_mean_score": 0.78}),
         Step(CNN_VERIFY),
     ),
     "stroke-paper": (
