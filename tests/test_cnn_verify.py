@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import cv2
 import numpy as np
 import pytest
@@ -166,3 +168,18 @@ def test_odd_polygons_on_a_blank_wall_are_dropped(polygon):
 def test_another_kind_of_model_is_refused():
     with pytest.raises(UsageError, match="train cnn"):
         run(record_of(), Picture.of(scene()), CnnVerifyOptions(model="textmap"))
+
+
+def test_the_rules_drop_a_lone_letter_that_could_be_a_pole():
+    record = record_of(Extent(0, 113, 180, 127, 216))
+    run(record, Picture.of(scene("I")), CnnVerifyOptions(**PAPER_VALUES))
+    assert record.words == []
+
+
+def test_it_keeps_the_demo_words_after_another_recipe(sh):
+    signs = Path(__file__).parents[1] / "examples" / "pictures" / "signs.jpg"
+    (before,) = sh(f"textmap '{signs}' | group-lines | tee lines.jsonl").records
+    (after,) = sh("cnn-verify lines.jsonl").records
+    assert len(after["words"]) >= 14
+    assert {word["id"] for word in after["words"]} <= {word["id"] for word in before["words"]}
+    assert after["stages"][-1]["name"] == "cnn-verify"

@@ -1,0 +1,26 @@
+"""Dropping words from a record whose lines have been made."""
+
+from scenetext.geometry import outline
+from scenetext.grouping.word_lines import line_outline
+from scenetext.records import Record, Word
+
+
+def keep_words(record: Record, kept: list[Word]) -> None:
+    """Drop the other words with their components, and shrink the lines that held them."""
+    by_id = {word.id: word for word in kept}
+    lost = {member for word in record.words for member in word.components}
+    lost -= {member for word in kept for member in word.components}
+    record.words = kept
+    record.keep_components(each for each in record.components if each.id not in lost)
+    lines = []
+    for line in record.lines:
+        if not (words := [by_id[member] for member in line.words if member in by_id]):
+            continue
+        if len(words) < len(line.words):
+            shape = outline(*line_outline(words), record.width, record.height)
+            line.box, line.polygon, line.angle = shape["box"], shape["polygon"], shape["angle"]
+            line.words = [word.id for word in words]
+        if scores := [word.score for word in words if word.score is not None]:
+            line.score = round(sum(scores) / len(scores), 3)
+        lines.append(line)
+    record.lines = lines
