@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenetext.masks import Mask
+from scenetext.masks import Mask, load_packed, store_packed
 from scenetext.records import Component, Record
 
 _BOX_MASK_SIDE = 64
@@ -47,7 +47,7 @@ class MaskBatch(NamedTuple):
         return Mask(pixels, left, top, float(self.scales[index]))
 
     def boxes(self, width: int, height: int) -> np.ndarray:
-        """int (n, 4), as `Mask.box` gives them."""
+        """int (n, 4), in the full-size image: inside it, and never empty."""
         near, size, scales = self.windows[:, :2], self.windows[:, 2:], self.scales[:, None]
         low = np.minimum(np.maximum(np.rint(near / scales), 0), (width - 1, height - 1))
         high = np.minimum(np.maximum(np.rint((near + size) / scales), low + 1), (width, height))
@@ -58,10 +58,11 @@ def load_batch(record: Record) -> MaskBatch:
     """A mask for each component, in order. One that a user added counts as its whole box."""
     batches, row_of = [], {}
     if "masks" in record.arrays:
-        bundle = record.arrays["masks"]
-        pixels = np.unpackbits(bundle["bits"]).view(bool)
-        batches.append(MaskBatch.packed(bundle["windows"], bundle["scales"], pixels))
-        row_of = {key: row for row, key in enumerate(bundle["ids"].tolist())}
+        ids, *packed = load_packed(record)
+        batches.append(MaskBatch.packed(*packed))
+        if ids == [component.id for component in record.components]:
+            return batches[0]
+        row_of = {key: row for row, key in enumerate(ids)}
     rows, count = [], sum(len(batch.starts) for batch in batches)
     for component in record.components:
         if component.id not in row_of:
@@ -74,14 +75,15 @@ def load_batch(record: Record) -> MaskBatch:
 def store_batch(record: Record, batch: MaskBatch) -> None:
     """Keep `batch` as the masks of the record's components, which are in the same order."""
     ends = batch.starts + batch.windows[:, 2].astype(np.int64) * batch.windows[:, 3]
-    spans = zip(batch.starts.tolist(), ends.tolist(), strict=True)
+    # Copy each run of masks that already lie end to end as one piece.
+    breaks = np.flatnonzero(batch.starts[1:] != ends[:-1])
+    firsts, lasts = batch.starts[:1].tolist(), ends[-1:].tolist()
+    spans = zip(
+        firsts + batch.starts[breaks + 1].tolist(), ends[breaks].tolist() + lasts, strict=True
+    )
     pixels = np.concatenate([np.zeros(0, bool), *(batch.pixels[start:end] for start, end in spans)])
-    record.arrays["masks"] = {
-        "ids": np.array([component.id for component in record.components], np.int32),
-        "windows": batch.windows,
-        "scales": batch.scales,
-        "bits": np.packbits(pixels),
-    }
+    ids = [component.id for component in record.components]
+    store_packed(record, ids, batch.windows, batch.scales, pixels)
 
 
 def _whole_box(component: Component) -> MaskBatch:

@@ -16,7 +16,8 @@ COLOR, VARIANCE, BACKGROUND, STROKE_WIDTH, INK_FIELDS = 0, 3, 6, 9, 10
 
 _TAKEN, _FLOODED, _MEASURED, _CLAIMED = 1, 2, 4, 8
 """Bits of the map of marks. The bit above `_CLAIMED` serves light regions."""
-_NEIGHBOURS = ((1, 0), (-1, 0), (0, 1), (0, -1))
+_SAMPLE = 384
+"""A region of more pixels is described from about this many or fewer."""
 _MIN_AREA = 10
 _MAX_OFF_COLOR = 0.5
 
@@ -65,6 +66,11 @@ def _passes(red: int, green: int, blue: int, test: Test) -> bool:
 
 
 @kernel
+def _step(side: int) -> tuple[int, int]:
+    return int(side == 0) - int(side == 1), int(side == 2) - int(side == 3)
+
+
+@kernel
 def _set_marks(marks: np.ndarray, points: np.ndarray, keep: int, add: int) -> None:
     for at in range(len(points)):
         x, y = np.uint32(points[at, 0]), np.uint32(points[at, 1])
@@ -76,31 +82,31 @@ def _describe(image: np.ndarray, marks: np.ndarray, points: np.ndarray, ink: np.
     """Fill `ink`. Colours come from the half of the pixels nearest the median (3.1, step 2)."""
     rows, columns = marks.shape
     _set_marks(marks, points, 255, _MEASURED)
-    tallies = np.zeros((3, 3, 256), np.int32)  # The inside, the rim and the surroundings.
+    tallies = np.zeros((3, 3, 256), np.uint16)  # The inside, the rim and the surroundings.
     inner = outer = sides = corners = 0
-    stride = 1 + len(points) // 1024 * 2
+    stride = 1 + len(points) // _SAMPLE * 2
     for at in range(0, len(points), stride):
         x, y, rim = points[at, 0], points[at, 1], 0
-        for dx, dy in _NEIGHBOURS:
-            u, v = x + dx, y + dy
-            if not (0 <= u < columns and 0 <= v < rows and marks[v, u] & _MEASURED):
+        for side in range(4):
+            dx, dy = _step(side)
+            u, v = np.uint32(x + dx), np.uint32(y + dy)
+            if not (u < columns and v < rows and marks[v, u] & _MEASURED):
                 sides, rim = sides + 1, 1
-                u, v = u + dx, v + dy
-                if 0 <= u < columns and 0 <= v < rows and not marks[v, u] & _MEASURED:
+                u, v = np.uint32(x + 2 * dx), np.uint32(y + 2 * dy)
+                if u < columns and v < rows and not marks[v, u] & _MEASURED:
                     outer += 1
                     for c in range(3):
                         tallies[2, c, image[v, u, c]] += 1
-            u, v = x + dx - dy, y + dy + dx
-            corners += not (0 <= u < columns and 0 <= v < rows and marks[v, u] & _MEASURED)
+            u, v = np.uint32(x + dx - dy), np.uint32(y + dy + dx)
+            corners += not (u < columns and v < rows and marks[v, u] & _MEASURED)
         inner += 1 - rim
         for c in range(3):
-            tallies[rim, c, image[y, x, c]] += 1
+            tallies[rim, c, image[np.uint32(y), np.uint32(x), c]] += 1
     _set_marks(marks, points, 255 - _MEASURED, 0)
     seen = (len(points) + stride - 1) // stride
-    thick = inner >= 4 and inner * 12 >= seen
+    kind, count = (0, inner) if inner >= 4 and inner * 12 >= seen else (1, seen - inner)
     for c in range(3):
-        own = tallies[0, c] if thick else tallies[1, c]
-        ink[COLOR + c], ink[VARIANCE + c] = _middle_half(own, inner if thick else seen - inner)
+        ink[COLOR + c], ink[VARIANCE + c] = _middle_half(tallies[kind, c], count)
         ink[BACKGROUND + c] = _middle_half(tallies[2, c], outer)[0] if outer else ink[COLOR + c]
     # Crofton's perimeter, and the width of a rectangle with that perimeter and this area.
     perimeter = stride * math.pi / 8 * (sides + corners / math.sqrt(2)) * 1.04
@@ -111,14 +117,19 @@ def _describe(image: np.ndarray, marks: np.ndarray, points: np.ndarray, ink: np.
 def _middle_half(tally: np.ndarray, count: int) -> tuple[float, float]:
     """The mean and variance of the values between the quartiles of a histogram."""
     low, high = count // 4, count - count // 4
-    seen = total = squares = 0
-    for value in range(256):
-        if tally[value]:
-            weight = max(min(seen + tally[value], high) - max(seen, low), 0)
-            total, squares = total + weight * value, squares + weight * value * value
-            seen += tally[value]
-            if seen >= high:
-                break
+    seen = total = squares = value = 0
+    while value < 248:
+        block = 0
+        for offset in range(8):
+            block += tally[np.uint32(value + offset)]
+        if seen + block > low:
+            break
+        seen, value = seen + block, value + 8
+    while seen < high:
+        here = np.int64(tally[np.uint32(value)])
+        weight = max(min(seen + here, high) - max(seen, low), 0)
+        total, squares = total + weight * value, squares + weight * value * value
+        seen, value = seen + here, value + 1
     mean = total / max(high - low, 1)
     return mean, squares / max(high - low, 1) - mean * mean
 
@@ -141,8 +152,10 @@ def _flood(
     _set_marks(marks, points[start:end], 255, _TAKEN)
     head, contained = start, True
     while head < end and contained:
-        for dx, dy in _NEIGHBOURS:
-            x, y = np.uint32(points[head, 0] + dx), np.uint32(points[head, 1] + dy)
+        from_x, from_y = points[np.uint64(head), 0], points[np.uint64(head), 1]
+        for side in range(4):
+            dx, dy = _step(side)
+            x, y = np.uint32(from_x + dx), np.uint32(from_y + dy)
             if x >= columns or y >= rows or marks[y, x] & (_TAKEN | _FLOODED) == _TAKEN:
                 continue
             if _passes(image[y, x, 0], image[y, x, 1], image[y, x, 2], test):
@@ -150,7 +163,7 @@ def _flood(
                     contained = False
                     break
                 marks[y, x] |= _TAKEN
-                points[end, 0], points[end, 1] = x, y
+                points[np.uint64(end), 0], points[np.uint64(end), 1] = x, y
                 end += 1
         head += 1
     if not contained:

@@ -88,7 +88,7 @@ class SvmFilterOptions:
     """
 
     model: str = option("svm", "A shipped model's name, or a file from `train svm`.")
-    min_score: float = option(0.4, "Drop components that score less.", low=0, high=1)
+    min_score: float = option(0.3, "Drop components that score less.", low=0, high=1)
 
 
 @dataclass(frozen=True)

@@ -25,8 +25,8 @@ RECIPES = {
         Step(GRADFEAT),
         Step(SVM_FILTER),
         Step(CCT),
-        Step(GROUP_LINES, {"min_evidence": 1.3, "min_mean_score": 0.78}),
-        Step(CNN_VERIFY),
+        Step(GROUP_LINES, {"min_evidence": 0.6, "min_mean_score": 0.5}),
+        Step(CNN_VERIFY, {"min_score": 0.9}),
     ),
     "stroke-paper": (
         Step(SWT, {"levels": 1, "edge": 100.0, "tolerance": 30.0, "max_width": 100}),
