@@ -34,7 +34,7 @@ def log_polar(lines: np.ndarray, sizes: np.ndarray) -> tuple[np.ndarray, np.ndar
 
 
 def common_points(canny: Polygons, sobel: Polygons, sizes: np.ndarray) -> np.ndarray:
-    """Which points of the Canny clouds share a log-polar bin with the same component's Sobel clouds.
+    """Which points of a component's Canny clouds share a log-polar bin with its Sobel clouds.
 
     bool, with a row for each of `COMPARED_KS` and a column for each dominant point of `canny`.
     """

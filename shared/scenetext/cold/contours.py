@@ -26,10 +26,23 @@ class Polygons(NamedTuple):
         """Each point's polygon."""
         return np.repeat(np.arange(len(self.counts)), self.counts)
 
+    @property
+    def boxes(self) -> np.ndarray:
+        """(n, 4), out to the pixels' edges. No polygon may be empty."""
+        low, high = (pick.reduceat(self.points, self.starts) for pick in (np.minimum, np.maximum))
+        return np.hstack([low - 0.5, high + 0.5]).astype(float)
+
+    def levelled(self, angles: np.ndarray) -> "Polygons":
+        """Each in the frame of text that runs at its angle."""
+        turns = np.exp(1j * np.radians(angles))[self.owners]
+        points = (self.points[:, 0] + 1j * self.points[:, 1]) * turns
+        return Polygons(np.column_stack([points.real, points.imag]).astype(np.float32), self.counts)
+
     def take(self, indices: np.ndarray) -> "Polygons":
         counts = self.counts[indices]
         shifts = self.starts[indices] - (np.cumsum(counts) - counts)
-        return Polygons(self.points[np.repeat(shifts, counts) + np.arange(counts.sum())], counts)
+        rows = np.repeat(shifts, counts) + np.arange(counts.sum())
+        return Polygons(self.points.take(rows, axis=0), counts)
 
 
 def dominant_points(
@@ -41,8 +54,9 @@ def dominant_points(
     is a share of the contour's diameter. Points are the centres of pixels of `sobel`.
     """
     points, counts = _fit_polygons(regions.windows, regions.pixels, sobel, tolerance)
-    both = Polygons(points + np.float32(0.5), counts)
-    return both.take(np.arange(0, len(counts), 2)), both.take(np.arange(1, len(counts), 2))
+    points, half = points.reshape(-1, 2) + np.float32(0.5), len(counts) // 2
+    middle = counts[:half].sum()
+    return Polygons(points[:middle], counts[:half]), Polygons(points[middle:], counts[half:])
 
 
 @kernel
@@ -137,23 +151,21 @@ def _corners(xs: np.ndarray, ys: np.ndarray, tolerance: float) -> np.ndarray:
 def _fit_polygons(
     windows: np.ndarray, pixels: np.ndarray, sobel: np.ndarray, tolerance: float
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Two polygons for each window: its mask's, then the Sobel image's."""
+    """The polygons of all the masks, then those of the Sobel image in the same windows."""
     rim = SOBEL_MARGIN + 1
-    largest = total = 0
-    for window in windows:
-        area = (window[2] + 2 * rim) * (window[3] + 2 * rim)
-        largest, total = max(largest, area), total + area
-    # A contour passes a pixel four times at most. What is not written to takes no memory.
-    path, xs = np.empty(8 * largest, np.int32), np.empty(4 * largest, np.int32)
-    ys, points = np.empty(4 * largest, np.int32), np.empty((4 * total, 2), np.float32)
+    most = 0
+    for window in windows:  # Contours pass a pixel four times at most.
+        most = max(most, 4 * (window[2] + 2 * rim) * (window[3] + 2 * rim))
+    path, xs, ys = np.empty(most, np.int32), np.empty(most, np.int32), np.empty(most, np.int32)
+    points = []
     counts = np.zeros(2 * len(windows), np.int64)
-    offset = found = 0
+    offset = 0
     for polygon in range(len(counts)):
-        window = windows[polygon // 2]
+        window = windows[polygon % len(windows)]
         left, top, columns, rows = window[0], window[1], window[2], window[3]
         stride = columns + 2 * rim
         image = np.zeros(stride * (rows + 2 * rim), np.uint8)
-        if polygon % 2 == 0:
+        if polygon < len(windows):
             for y in range(rows):
                 for x in range(columns):
                     image[(y + rim) * stride + x + rim] = pixels[offset + y * columns + x]
@@ -172,7 +184,7 @@ def _fit_polygons(
         kept = _corners(xs[: end - start], ys[: end - start], tolerance)
         for index in range(end - start):
             if kept[index]:
-                points[found, 0], points[found, 1] = xs[index] + left - rim, ys[index] + top - rim
-                found += 1
+                points.append(xs[index] + left - rim)
+                points.append(ys[index] + top - rim)
                 counts[polygon] += 1
-    return points[:found], counts
+    return np.array(points, np.float32), counts

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scenetext.cold.context import describe_context
+from scenetext.cold.context import describe_context, spelled_out
 from scenetext.cold.forest import Forest, load_forests
 from scenetext.cold.lines import describe_words
 from scenetext.cold.options import RfFilterOptions
@@ -13,7 +13,7 @@ from scenetext.errors import UsageError
 from scenetext.geometry import extent_of, outline
 from scenetext.mask_batch import load_batch, store_batch
 from scenetext.picture import Picture
-from scenetext.records import Component, Record, Word
+from scenetext.records import Record, Word
 
 
 def run(record: Record, picture: Picture, options: RfFilterOptions) -> None:
@@ -30,17 +30,20 @@ def run(record: Record, picture: Picture, options: RfFilterOptions) -> None:
 def filter_components(
     record: Record, forest: Forest, context: Forest | None, min_score: float
 ) -> None:
-    components = record.components
+    components, masks = record.components, load_batch(record)
     table, _ = load_candidates(record, [component.id for component in components])
     chosen, scores = np.arange(len(components)), forest.vote(table)
     if context is not None:
-        chosen, table = describe_context(components, table, scores)
+        chosen, table = describe_context(components, masks, table, scores)
         scores = context.vote(table)
-    passed = scores >= min_score
-    kept = [components[index] for index in chosen[passed]]
-    for component, score in zip(kept, scores[passed].round(3).tolist(), strict=True):
+    chosen, scores = chosen[scores >= min_score], scores[scores >= min_score]
+    if context is not None:
+        needed = ~spelled_out([components[i] for i in chosen], masks.take(chosen), scores)
+        chosen, scores = chosen[needed], scores[needed]
+    record.keep_components(components[index] for index in chosen)
+    store_batch(record, masks.take(chosen))
+    for component, score in zip(record.components, scores.round(3).tolist(), strict=True):
         component.score = score
-    _keep_components(record, kept)
 
 
 def keep_words(
@@ -65,9 +68,5 @@ def keep_words(
             line.score = round(sum(known) / len(known), 3)
     record.lines = [line for line in record.lines if line.words]
     members = {key for word in record.words for key in word.components}
-    _keep_components(record, [each for each in record.components if each.id in members])
-
-
-def _keep_components(record: Record, kept: list[Component]) -> None:
-    record.keep_components(kept)
+    record.keep_components(each for each in record.components if each.id in members)
     store_batch(record, load_batch(record))

@@ -69,7 +69,7 @@ class Forests(NamedTuple):
     """Scores components a second time, beside their neighbours. The paper has none."""
 
     def save(self, file: BinaryIO) -> None:
-        arrays = {}
+        arrays: dict[str, np.ndarray] = {}
         for role, forest in self._asdict().items():
             if forest is not None:
                 stored = forest._replace(values=forest.values.astype(np.float16))

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from scenetext.cold.clouds import MAX_K, cloud_feature_names, cloud_features
-from scenetext.cold.contours import Polygons
 from scenetext.cold.forest import Table
 from scenetext.cold.stage import load_candidates
 from scenetext.cold.texture import TEXTURE_NAMES, word_texture
@@ -54,10 +53,8 @@ def describe_words(record: Record, picture: Picture) -> tuple[list[Word], Table]
     in_word, in_line = _Groups([len(m) for m in members]), _Groups([len(line) for line in lines])
     along_line = _Groups(in_line.reduce(np.add, in_word.counts))
     angles = np.array([word.angle for word in words])
-    polygons = _levelled(polygons, in_word.spread(angles))
-    corners = _Groups(polygons.counts)
-    boxes = np.hstack([corners.reduce(pick, polygons.points) for pick in (np.minimum, np.maximum)])
-    boxes = boxes.astype(float) + np.array([-0.5, -0.5, 0.5, 0.5])
+    polygons = polygons.levelled(in_word.spread(angles))
+    boxes = polygons.boxes
 
     of_word = _regularity(in_word, components, boxes, own)
     of_line = _regularity(along_line, components, boxes, own)
@@ -77,13 +74,6 @@ def describe_words(record: Record, picture: Picture) -> tuple[list[Word], Table]
     ]
     columns |= dict(zip(TEXTURE_NAMES, np.array(textures).T, strict=True))
     return words, Table.of(columns)
-
-
-def _levelled(polygons: Polygons, angles: np.ndarray) -> Polygons:
-    """Each polygon in the frame of text that runs at its angle."""
-    turns = np.exp(1j * np.radians(angles))[polygons.owners]
-    points = (polygons.points[:, 0] + 1j * polygons.points[:, 1]) * turns
-    return Polygons(np.column_stack([points.real, points.imag]).astype(np.float32), polygons.counts)
 
 
 def _regularity(

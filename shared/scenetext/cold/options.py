@@ -22,14 +22,14 @@ class ColdOptions:
     levels: int = option(
         0, "How many sizes to search, each half the one before; 0 for all (paper: 1).", low=0
     )
-    canny: float = option(40.0, "Canny's upper threshold. The lower is half of it.", low=1)
+    canny: float = option(48.0, "Canny's upper threshold. The lower is half of it.", low=1)
     color: bool = option(True, "Also search two colour channels, from the second size on.")
-    shapes: Literal["ink", "edges"] = option(  # noqa: RUF009
+    shapes: Literal["ink", "edges"] = option(
         "ink", "Components are the ink that Canny's edges enclose, or those edges (paper)."
     )
     smallest: int = option(8, "The least long side of a component, at each size.", low=2)
     largest: int = option(
-        64, "The greatest short side of a component, at each size.", low=8, high=512
+        48, "The greatest short side of a component, at each size.", low=8, high=512
     )
     tolerance: float = option(
         0.04,
@@ -38,7 +38,7 @@ class ColdOptions:
         high=0.5,
     )
     agreement: float = option(
-        0.3,
+        0.2,
         "The least share of a component's Canny clouds that its Sobel clouds must have too.",
         low=0,
         high=1,
@@ -55,10 +55,10 @@ class RfFilterOptions:
     Example: cold examples/pictures/signs.jpg | rf-filter | group-lines | rf-filter --level line
     """
 
-    level: Literal["component", "line"] = option("component", "What to score.")  # noqa: RUF009
+    level: Literal["component", "line"] = option("component", "What to score.")
     model: str = option("cold-forests", "A shipped model's name, or a file from `train forest`.")
     component_score: float = option(0.3, "Drop components that score less.", low=0, high=1)
-    line_score: float = option(0.45, "At line level, drop words that score less.", low=0, high=1)
+    line_score: float = option(0.5, "At line level, drop words that score less.", low=0, high=1)
 
 
 COLD = Stage("cold", ColdOptions, "scenetext.cold.stage:run", starts="cold")

@@ -6,7 +6,7 @@ import numpy as np
 
 from scenetext.kernels import kernel
 
-MAX_LENGTH = 3
+MAX_LENGTH = 4
 """A region may be this many times longer than the largest size: letters that touch."""
 
 

@@ -23,7 +23,7 @@ def word_texture(picture: Picture, polygon: Polygon, *, dark: bool) -> np.ndarra
     height = ROWS - 2 * MARGIN
     strip = straighten(picture, polygon, ROWS, ENDS / height, MARGIN / height)
     grey = cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY)
-    return _measure(~grey if dark else grey)
+    return _measure(cv2.bitwise_not(grey) if dark else grey)
 
 
 @kernel

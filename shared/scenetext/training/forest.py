@@ -3,9 +3,12 @@
 import logging
 from collections.abc import Callable, Sequence
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import NamedTuple
 
+import cv2
+import numpy as np
 from tqdm import tqdm
 
 from scenetext.arrays import Arrays
@@ -15,7 +18,10 @@ from scenetext.cold.filters import filter_components
 from scenetext.cold.forest import Forest, Forests
 from scenetext.cold.lines import describe_words
 from scenetext.cold.stage import load_candidates
-from scenetext.formats.truth import Sample
+from scenetext.formats.truth import Sample, Truth
+from scenetext.geometry import box_corners, extent_of, text_axes
+from scenetext.mask_batch import load_batch
+from scenetext.picture import Picture
 from scenetext.pipeline import Call, Overrides, recipe_calls
 from scenetext.records import Record
 from scenetext.sources import load_picture
@@ -24,6 +30,8 @@ from scenetext.training.forest_labels import label_components, label_words
 from scenetext.workers import ordered_map
 
 log = logging.getLogger(__name__)
+TURNS = [turn for angle in (90, -45, 60, -90, 30, -60, 45, -75) for turn in (0, 0, 0, 0, angle)]
+"""Every fifth image is turned, since photographs seldom show steep text."""
 
 
 @dataclass(frozen=True)
@@ -55,6 +63,7 @@ class Scene(NamedTuple):
     """A training image after the `cold` stage."""
 
     sample: Sample
+    turn: float
     record: Record
     examples: Examples
 
@@ -63,7 +72,7 @@ def train_forests(
     folders: Sequence[Sequence[Sample]], recipe: str, overrides: Overrides, seed: int, jobs: int
 ) -> Forests:
     calls = recipe_calls(recipe, overrides)
-    scenes = find_scenes(folders, calls[0], jobs)
+    scenes = find_scenes(folders, calls[0], TURNS, jobs)
     return fit_forests(scenes, PLANS[recipe], calls, seed, jobs)
 
 
@@ -72,22 +81,25 @@ def spread_over(samples: Sequence[Sample], most: int | None) -> list[Sample]:
     return [samples[index * len(samples) // count] for index in range(count)]
 
 
-def find_scenes(folders: Sequence[Sequence[Sample]], cold: Call, jobs: int) -> list[Scene]:
+def find_scenes(
+    folders: Sequence[Sequence[Sample]], cold: Call, turns: Sequence[float], jobs: int
+) -> list[Scene]:
     """A folder counts as the square root of its size, so that a large one drowns no other."""
 
-    def scene_of(item: tuple[Sample, float]) -> Scene:
-        sample, weight = item
-        picture = load_picture(sample.image, ignore_exif=True)
+    def scene_of(item: tuple[tuple[Sample, float], float]) -> Scene:
+        (sample, weight), turn = item
+        picture, truth = _turned(sample, turn)
         record = Record(
             recipe="cold", image=str(sample.image), width=picture.width, height=picture.height
         )
         cold.run(record, picture)
         table, polygons = load_candidates(record, [each.id for each in record.components])
-        labels = label_components(sample.truth, record.components, polygons)
-        return Scene(sample, record, Examples(table, labels, weight))
+        labels = label_components(truth, record.components, polygons)
+        return Scene(sample, turn, record, Examples(table, labels, weight))
 
     items = [(sample, len(folder) ** -0.5) for folder in folders for sample in folder]
-    return list(tqdm(ordered_map(scene_of, items, jobs), "components", len(items), disable=None))
+    found = ordered_map(scene_of, zip(items, cycle(turns)), jobs)
+    return list(tqdm(found, "components", len(items), disable=None))
 
 
 def fit_forests(
@@ -99,16 +111,18 @@ def fit_forests(
         return fit_forest(images, [name for name in names if plan.uses(name)], growth, seed)
 
     component = fit("component", [scene.examples for scene in scenes], plan.component)
-    context = plan.context and fit("context", context_examples(scenes, component), plan.context)
+    context = None
+    if plan.context is not None:
+        context = fit("context", context_examples(scenes, component), plan.context)
     words = word_examples(scenes, component, context, calls, jobs)
     return Forests(component, fit("line", words, plan.line), context)
 
 
 def context_examples(scenes: Sequence[Scene], component: Forest) -> list[Examples]:
     images = []
-    for index, (_, record, (own, labels, weight)) in enumerate(scenes):
+    for index, (_, _, record, (own, labels, weight)) in enumerate(scenes):
         scores = unseen_by(component, index).vote(own)
-        chosen, table = describe_context(record.components, own, scores)
+        chosen, table = describe_context(record.components, load_batch(record), own, scores)
         images.append(Examples(table, labels[chosen], weight))
     return images
 
@@ -123,14 +137,14 @@ def word_examples(
     _, rf_filter, group_lines, _ = calls
 
     def examples_of(index: int) -> Examples:
-        sample, record, examples = scenes[index]
+        sample, turn, record, examples = scenes[index]
         record = detached(record)
-        picture = load_picture(sample.image, ignore_exif=True)
+        picture, truth = _turned(sample, turn)
         forests = unseen_by(component, index), context and unseen_by(context, index)
         filter_components(record, *forests, rf_filter.options(record).component_score)
         group_lines.run(record, picture)
         words, table = describe_words(record, picture)
-        return Examples(table, label_words(sample.truth, words), examples.weight)
+        return Examples(table, label_words(truth, words), examples.weight)
 
     found = ordered_map(examples_of, range(len(scenes)), jobs)
     return list(tqdm(found, "lines", len(scenes), disable=None))
@@ -142,3 +156,19 @@ def detached(record: Record) -> Record:
     other.stages, other.arrays = list(record.stages), Arrays()
     other.arrays.update(record.arrays)
     return other
+
+
+def _turned(sample: Sample, angle: float) -> tuple[Picture, Truth]:
+    picture, truth = load_picture(sample.image, ignore_exif=True), sample.truth
+    if not angle:
+        return picture, truth
+    frame = extent_of(box_corners(picture.bounds), -angle)
+    axes, corner = text_axes(-angle), np.array([frame.start, frame.top])
+    shift = axes.sum(axis=1) / 2 - corner - 0.5  # OpenCV addresses pixel centres.
+    size = round(frame.length), round(frame.height)
+    pixels = cv2.warpAffine(picture.view().pixels, np.column_stack([axes, shift]), size)
+    regions = [
+        replace(region, polygon=(region.polygon @ axes.T - corner).astype(np.float32))
+        for region in truth.regions
+    ]
+    return Picture.of(pixels), Truth(regions, truth.level)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 import shapely
 
+from scenetext.cold.context import boxes_and_polarities
 from scenetext.cold.contours import Polygons
 from scenetext.formats.truth import Truth
 from scenetext.records import Component, Word
@@ -15,6 +16,8 @@ from scenetext.scoring.overlaps import find_overlaps
 UNSURE, OTHER, TEXT = -1, 0, 1
 MIN_HEIGHT = 0.38
 """A letter reaches across this share of its word at least. Labels are loose, and x is short."""
+SCRAP = 0.35
+"""A piece of a word with less IoU than this is of no use."""
 
 
 def label_components(
@@ -22,8 +25,7 @@ def label_components(
 ) -> np.ndarray:
     """TEXT for a letter or a run of letters, OTHER for their holes and pieces and all the rest."""
     labels = np.full(len(components), OTHER)
-    boxes = np.array([each.box for each in components], float).reshape(-1, 4)
-    dark = np.array([each.polarity == "dark" for each in components], bool)
+    boxes, dark = boxes_and_polarities(components)
     centres = shapely.STRtree(shapely.points((boxes[:, :2] + boxes[:, 2:]) / 2))
     for region in truth.regions:
         shape = shapely.make_valid(shapely.Polygon(region.polygon))
@@ -33,18 +35,17 @@ def label_components(
         height, own = _thickness(shape), polygons.take(near)
         loose = shape.buffer(0.12 * height + 1, quad_segs=1)
         inside = np.bincount(own.owners, shapely.contains_xy(loose, own.points)) / own.counts
-        depths = own.points @ _across(region.polygon)
-        reach = np.maximum.reduceat(depths, own.starts) - np.minimum.reduceat(depths, own.starts)
-        letter = (inside > 0.9) & (reach + 1 >= MIN_HEIGHT * height)
+        level = own.levelled(np.full(len(near), _angle(region.polygon))).boxes
+        reach = level[:, 3] - level[:, 1]
+        letter = (inside > 0.9) & (reach >= MIN_HEIGHT * height)
         # Of the two polarities, the letters' has more corners than that of the gaps and holes.
         corners = np.bincount(dark[near], letter * own.counts * reach, minlength=2)
         ink = dark[near] == corners.argmax()
         doubtful = near[(inside > 0.6) & (ink | region.ignore)]
         labels[doubtful] = np.where(labels[doubtful] == TEXT, TEXT, UNSURE)
         if not region.ignore:
-            whole = boxes[near[letter & ink]]
             labels[near[letter & ink]] = TEXT
-            labels[near[ink & _is_piece(boxes[near], whole)]] = OTHER
+            labels[near[ink & _is_piece(level, level[letter & ink])]] = OTHER
     return labels
 
 
@@ -64,20 +65,16 @@ def label_words(truth: Truth, words: Sequence[Word]) -> np.ndarray:
     return np.where((fit > 0.5) | (on_whole > 0.6), TEXT, np.where(doubtful, UNSURE, OTHER))
 
 
-SCRAP = 0.35
-
-
 def _thickness(shape: shapely.Geometry) -> float:
     """The short side of the rectangle with its area and perimeter, which suits curves too."""
     quarter = shape.length / 4
     return float(quarter - math.sqrt(max(quarter**2 - shape.area, 0)))
 
 
-def _across(polygon: np.ndarray) -> np.ndarray:
-    """The unit vector along the short side of the smallest rectangle around it."""
-    _, (width, height), degrees = cv2.minAreaRect(polygon)
-    angle = math.radians(degrees + 90 * (width > height))
-    return np.array([math.cos(angle), math.sin(angle)])
+def _angle(polygon: np.ndarray) -> float:
+    """Of the long side of the smallest rectangle around it."""
+    _, (width, height), clockwise = cv2.minAreaRect(polygon)
+    return 90 * (width < height) - clockwise
 
 
 def _is_piece(boxes: np.ndarray, letters: np.ndarray) -> np.ndarray:
