@@ -26,7 +26,8 @@ def lettered(rows, angle=0, pitch=55):
                 left, top, columns, height = cv2.boundingRect(ink.astype(np.uint8))
                 mask = Mask(ink[top : top + height, left : left + columns], left, top, 1.0)
                 masks[key := record.new_id()] = mask
-                record.components.append(Component(id=key, box=mask.box(SIDE, SIDE), score=0.9))
+                box = (left, top, left + columns, top + height)
+                record.components.append(Component(id=key, box=box, score=0.9))
     store_masks(record, masks)
     return record
 
@@ -108,3 +109,18 @@ def test_every_word_of_a_dense_page_is_found():
 
 def test_no_components_make_no_lines():
     assert grouped(boxed()) == []
+
+
+def test_a_full_stop_that_no_chain_takes_holds_its_word_together():
+    digits = [(0, 0, 20, 30), (23, 0, 43, 30), (57, 0, 77, 30), (80, 0, 100, 30)]
+    assert grouped(boxed(*digits)) == [[2, 2]]
+    assert grouped(boxed(*digits, (47, 25, 53, 30))) == [[5]]
+
+
+@pytest.mark.parametrize(("size", "angle"), [((120, 20), -30), ((30, 20), 0)])
+def test_only_a_long_lone_component_takes_its_own_angle(size, angle):
+    corners = cv2.boxPoints(((100, 100), size, 30)).astype(np.int32)
+    ink = cv2.fillPoly(np.zeros((200, 200), np.uint8), [corners], 1)
+    record = boxed((0, 0, 200, 200))
+    store_masks(record, {0: Mask(ink > 0, 0, 0, 1.0)})
+    assert grouped(record) == [[1]] and record.words[0].angle == angle

@@ -14,6 +14,7 @@ from scenetext.grouping.component_shapes import QUARTER, STEP, Shapes
 from scenetext.neighbours import overlapping_pairs
 from scenetext.records import Component
 
+_RUN_TOGETHER_COST = 0.3
 _TILT_PRIOR = 0.75
 """What a tilted chain is worth beside a horizontal one, so that paragraphs are read in rows."""
 
@@ -74,8 +75,11 @@ def distinct(components: Sequence[Component], shapes: Shapes) -> np.ndarray:
         same &= shared.prod(axis=1) > 0.7 * sizes.prod(axis=2).min(axis=0)
         if direction == 0:
             same &= (shared / sizes.max(axis=0)).max(axis=1) > 0.6
-    scores = np.array([each.score or 0 for each in components])
-    rank = np.argsort(np.lexsort((-shapes.boxes()[:, 2:].sum(axis=1), -scores)))
+    sizes = shapes.boxes()[:, 2:] - shapes.boxes()[:, :2]
+    # Letters that ran together score as well as each of them does, but say less.
+    run_together = (sizes[:, 0] / sizes[:, 1] - 1).clip(0, 1)
+    scores = np.array([each.score or 0 for each in components]) - _RUN_TOGETHER_COST * run_together
+    rank = np.argsort(np.lexsort((-sizes.prod(axis=1), -scores)))
     return survivors(pairs[:, same], rank)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from scenetext.geometry import Extent, extent_of
 from scenetext.grouping.component_chains import Chain, survivors
-from scenetext.grouping.component_shapes import STEP, Shapes
+from scenetext.grouping.component_shapes import QUARTER, STEP, Shapes
 from scenetext.neighbours import overlapping_pairs
 from scenetext.records import Component
 
@@ -49,7 +49,7 @@ def evidence(members: Sequence[int], components: Sequence[Component]) -> float:
 def line_angle(shapes: Shapes, chain: Chain) -> float:
     """The angle, near the chain's own, at which the most tops and bottoms line up."""
     if len(chain.members) < 2:
-        return chain.angle
+        return _lone_angle(shapes.reach[chain.members[0]])
     angles = chain.angle + _TRIAL_TURNS
     radians = np.radians(angles)
     depths = shapes.rims[chain.members] @ np.array([np.sin(radians), np.cos(radians)])
@@ -59,6 +59,15 @@ def line_angle(shapes: Shapes, chain: Chain) -> float:
     tilt = np.abs((angles + 45) % 90 - 45)
     penalty = (bottoms - tops).mean() * (0.2 * (tilt > 0) + 0.03 * tilt)
     return float(angles[np.argmin(scatter + penalty)])
+
+
+def _lone_angle(reach: np.ndarray) -> float:
+    """A lone component is level, unless it is clearly a tilted word whose letters ran together."""
+    sizes = (reach[: 2 * QUARTER] + reach[2 * QUARTER :]).tolist()
+    direction = min(range(1 - QUARTER, QUARTER), key=lambda k: sizes[k + QUARTER])
+    thickness = sizes[direction + QUARTER]
+    is_word = sizes[direction] > 2.5 * thickness and thickness < 0.7 * sizes[QUARTER]
+    return float(direction * STEP) if is_word and abs(direction) * STEP <= 60 else 0.0
 
 
 def joined(rows: Sequence[Row], components: Sequence[Component], shapes: Shapes) -> list[Row]:
@@ -85,7 +94,7 @@ def joined(rows: Sequence[Row], components: Sequence[Component], shapes: Shapes)
         ):
             kept, gone = sorted((root(longer), root(shorter)), key=rank.__getitem__)
             owner[gone] = kept
-    groups = defaultdict(list)
+    groups: dict[int, list[int]] = defaultdict(list)
     for index, row in enumerate(rows):
         groups[root(index)] += row.members
     return [

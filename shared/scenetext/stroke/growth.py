@@ -5,7 +5,7 @@ they call each other.
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,10 +16,12 @@ COLOR, VARIANCE, BACKGROUND, STROKE_WIDTH, INK_FIELDS = 0, 3, 6, 9, 10
 
 _TAKEN, _FLOODED, _MEASURED, _CLAIMED = 1, 2, 4, 8
 """Bits of the map of marks. The bit above `_CLAIMED` serves light regions."""
-_SAMPLE = 384
-"""A region of more pixels is described from about this many or fewer."""
+_GLANCE, _STUDY = 384, 3072
+"""The most pixels to sample for a region's colour alone, and for its stroke width as well."""
 _MIN_AREA = 10
 _MAX_OFF_COLOR = 0.5
+_integer: Any = np.int64
+"""In a kernel, `int` leaves unsigned values unsigned, and constants get code of their own."""
 
 Test = tuple[float, float, float, float, float, float, float, float]
 
@@ -78,13 +80,15 @@ def _set_marks(marks: np.ndarray, points: np.ndarray, keep: int, add: int) -> No
 
 
 @kernel
-def _describe(image: np.ndarray, marks: np.ndarray, points: np.ndarray, ink: np.ndarray) -> None:
+def _describe(
+    image: np.ndarray, marks: np.ndarray, points: np.ndarray, most: int, ink: np.ndarray
+) -> None:
     """Fill `ink`. Colours come from the half of the pixels nearest the median (3.1, step 2)."""
     rows, columns = marks.shape
     _set_marks(marks, points, 255, _MEASURED)
     tallies = np.zeros((3, 3, 256), np.uint16)  # The inside, the rim and the surroundings.
     inner = outer = sides = corners = 0
-    stride = 1 + len(points) // _SAMPLE * 2
+    stride = 1 + len(points) // most * 2
     for at in range(0, len(points), stride):
         x, y, rim = points[at, 0], points[at, 1], 0
         for side in range(4):
@@ -126,7 +130,7 @@ def _middle_half(tally: np.ndarray, count: int) -> tuple[float, float]:
             break
         seen, value = seen + block, value + 8
     while seen < high:
-        here = np.int64(tally[np.uint32(value)])
+        here = _integer(tally[np.uint32(value)])
         weight = max(min(seen + here, high) - max(seen, low), 0)
         total, squares = total + weight * value, squares + weight * value * value
         seen, value = seen + here, value + 1
@@ -187,7 +191,9 @@ def describe(image: np.ndarray, points: np.ndarray, spans: np.ndarray) -> np.nda
     """The ink of each region."""
     marks, inks = np.zeros(image.shape[:2], np.uint8), np.empty((len(spans), INK_FIELDS))
     for index in range(len(spans)):
-        _describe(image, marks, points[spans[index, 0] : spans[index, 1]], inks[index])
+        _describe(
+            image, marks, points[spans[index, 0] : spans[index, 1]], _integer(_STUDY), inks[index]
+        )
     return inks
 
 
@@ -208,7 +214,7 @@ def extend(
     """
     marks, ink = np.zeros(image.shape[:2], np.uint8), np.empty(INK_FIELDS)
     points, found = np.empty((2 * marks.size, 2), np.int32), np.empty((64, 3), np.int32)
-    used = count = np.int64(0)
+    used = count = _integer(0)
     for seed in range(len(seed_spans)):
         own = seed_points[seed_spans[seed, 0] : seed_spans[seed, 1]]
         claim, claimed = _CLAIMED << is_light[seed], 0
@@ -216,7 +222,7 @@ def extend(
             claimed += marks[own[at, 1], own[at, 0]] & claim != 0
         if not len(own) or (rule.by_contrast and 2 * claimed > len(own)):
             continue
-        _describe(image, marks, own, ink)
+        _describe(image, marks, own, _integer(_GLANCE), ink)
         test = _test_for(ink, rule)
         if rule.by_contrast and test[7] < min_contrast:
             continue
@@ -242,7 +248,7 @@ def extend(
                 count += 1
                 _set_marks(marks, points[first:used], 255, claim)
         _set_marks(marks, points[start:used], 255 - _TAKEN - _FLOODED, 0)
-        used = np.int64(found[count - 1, 1]) if count > before else start
+        used = _integer(found[count - 1, 1]) if count > before else start
     return points[:used], found[:count]
 
 
@@ -275,9 +281,10 @@ def search(
     size becomes the next basic character. Our rule scans every column, and keeps punctuation too.
     """
     marks, ink = np.zeros(image.shape[:2], np.uint8), np.empty(INK_FIELDS)
-    (rows, columns), step = marks.shape, 1 if rule.by_contrast else 3
+    rows, columns = marks.shape
+    step = 1 if rule.by_contrast else 3
     points, found = np.empty((2 * marks.size, 2), np.int32), np.empty((64, 3), np.int32)
-    used = count = np.int64(0)
+    used = count = _integer(0)
     for base in range(len(base_spans)):
         own = base_points[base_spans[base, 0] : base_spans[base, 1]]
         if not len(own):
@@ -285,7 +292,7 @@ def search(
         cosine, sine = routes[base, 0], routes[base, 1]
         start, top, end, bottom = _extent(own, cosine, sine)
         stop, first_height, along = end + routes[base, 2], bottom - top, end + 1.5
-        _describe(image, marks, own, ink)
+        _describe(image, marks, own, _integer(_GLANCE), ink)
         test = _test_for(ink, rule)
         _set_marks(marks, own, 255, _TAKEN)
         points, begun = _with_room(points, used + marks.size), used
@@ -326,11 +333,11 @@ def search(
                 if is_character:
                     start, top, end, bottom = new
                     along = end + 1.5 - step
-                    _describe(image, marks, points[first:used], ink)
+                    _describe(image, marks, points[first:used], _integer(_GLANCE), ink)
                     test = _test_for(ink, rule)
                     break
             along += step
         _set_marks(marks, own, 0, 0)
         _set_marks(marks, points[begun:used], 0, 0)
-        used = np.int64(found[count - 1, 1]) if count else np.int64(0)
+        used = _integer(found[count - 1, 1]) if count else _integer(0)
     return points[:used], found[:count]

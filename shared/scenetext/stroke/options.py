@@ -27,7 +27,7 @@ class SwtOptions:
     blur: float = option(
         1.0, "The deviation of the blur before edges are found, in pixels.", low=0, high=10
     )
-    edge: float = option(90.0, "Canny's high threshold. The low one is 0.4 of it.", low=1)
+    edge: float = option(100.0, "Canny's high threshold. The low one is 0.4 of it.", low=1)
     tolerance: float = option(
         60.0,
         "Degrees by which a stroke's sides may be out of parallel (paper: 30).",
@@ -51,7 +51,7 @@ class SceOptions:
         "contrast", "What --tolerance multiplies: the contrast, or the variance as in Eq. 1."
     )
     tolerance: float = option(
-        0.5, "How far a pixel's colour may be from the stroke's (paper: 3 variances).", low=0
+        0.47, "How far a pixel's colour may be from the stroke's (paper: 3 variances).", low=0
     )
     growth: float = option(
         5.0, "Drop a component that grows to over this many times its area (paper: 5).", low=1

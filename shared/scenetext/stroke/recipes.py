@@ -29,7 +29,7 @@ RECIPES = {
         Step(CNN_VERIFY, {"min_score": 0.9}),
     ),
     "stroke-paper": (
-        Step(SWT, {"levels": 1, "edge": 100.0, "tolerance": 30.0, "max_width": 100}),
+        Step(SWT, {"levels": 1, "tolerance": 30.0, "max_width": 100}),
         Step(SCE, _EQUATION_1 | {"growth": 5.0}),
         Step(GRADFEAT, {"margin": 0.0, "mask_share": 0.0, "power": 1.0}),
         Step(SVM_FILTER, {"model": "svm-paper", "min_score": 0.5}),

@@ -45,7 +45,9 @@ class Svm(NamedTuple):
         return GradfeatOptions(*self.feature_options.tolist())
 
     def save(self, file: BinaryIO) -> None:
-        np.savez_compressed(file, **self._asdict() | {"vectors": self.vectors.astype(np.float16)})
+        np.savez_compressed(
+            file, **self._replace(vectors=self.vectors.astype(np.float16))._asdict()
+        )
 
 
 @cache

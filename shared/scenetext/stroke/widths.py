@@ -2,7 +2,7 @@
 
 import math
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import cv2
 import numpy as np
@@ -16,6 +16,8 @@ _BORDER = 255
 _MAX_WIDTH_RATIO = 3  # Epshtein's rule for neighbouring pixels of one component.
 _MIN_AREA = 16
 _MIN_LENGTH = 6
+_integer: Any = np.int64
+"""In a kernel, `int` leaves unsigned values unsigned, and constants get code of their own."""
 
 
 class Strokes(NamedTuple):
@@ -85,10 +87,10 @@ def _orient_edges(smooth: np.ndarray, edges: np.ndarray) -> np.ndarray:
             x = starts[at]
             best_x = best_y = sum_x = sum_y = 0
             for c in range(3):
-                falling = np.int64(smooth[y + 1, x + 1, c]) - np.int64(smooth[y - 1, x - 1, c])
-                rising = np.int64(smooth[y - 1, x + 1, c]) - np.int64(smooth[y + 1, x - 1, c])
-                dx = 2 * (np.int64(smooth[y, x + 1, c]) - np.int64(smooth[y, x - 1, c]))
-                dy = 2 * (np.int64(smooth[y + 1, x, c]) - np.int64(smooth[y - 1, x, c]))
+                falling = _integer(smooth[y + 1, x + 1, c]) - _integer(smooth[y - 1, x - 1, c])
+                rising = _integer(smooth[y - 1, x + 1, c]) - _integer(smooth[y + 1, x - 1, c])
+                dx = 2 * (_integer(smooth[y, x + 1, c]) - _integer(smooth[y, x - 1, c]))
+                dy = 2 * (_integer(smooth[y + 1, x, c]) - _integer(smooth[y - 1, x, c]))
                 dx, dy = dx + falling + rising, dy + falling - rising
                 sum_x, sum_y = sum_x + dx, sum_y + dy
                 if dx * dx + dy * dy > best_x * best_x + best_y * best_y:
@@ -119,11 +121,11 @@ def _cast_rays(
     """Fill the flat `widths`. Gives each ray that counted: its start, direction and last step."""
     rays, count = np.empty((len(starts), 3), np.int32), 0
     for start in starts:
-        facing = np.int64(edges[start]) - 1
+        facing = _integer(edges[start]) - 1
         direction = (facing + turn) % _ANGLES
         step = 1
         while lengths[direction, step]:
-            met = np.int64(edges[np.uint64(start + offsets[direction, step])])
+            met = _integer(edges[np.uint64(start + offsets[direction, step])])
             if met == _BORDER:
                 break
             if met:
@@ -132,10 +134,10 @@ def _cast_rays(
                     rays[count, 0], rays[count, 1], rays[count, 2] = start, direction, step
                     count += 1
                     # Stored less one, so that the 0 of an empty pixel wraps round to the top.
-                    width = np.uint8(lengths[direction, step] - 1)
+                    shorter = np.uint8(lengths[direction, step] - 1)
                     for back in range(step + 1):
                         at = np.uint64(start + offsets[direction, back])
-                        widths[at] = min(np.uint8(widths[at] - 1), width) + 1
+                        widths[at] = min(np.uint8(widths[at] - 1), shorter) + 1
                     break
                 if step > 1 or askew < _ANGLES // 4:  # Otherwise it is the ray's own edge.
                     break
@@ -174,11 +176,11 @@ def _join_pixels(widths: np.ndarray, rays: np.ndarray) -> tuple[np.ndarray, np.n
         head, tail, total = 0, 1, 0
         while head < tail:
             here = queue[head]
-            width = np.int64(widths[here])
+            width = _integer(widths[here])
             head, total = head + 1, total + width
             for offset in (-1, 1, -columns, columns):
                 at = np.uint64(here + offset)
-                other = np.int64(left[at])
+                other = _integer(left[at])
                 if other * _MAX_WIDTH_RATIO >= width and other <= width * _MAX_WIDTH_RATIO:
                     queue[tail], left[at] = at, 0
                     tail += 1
@@ -187,7 +189,7 @@ def _join_pixels(widths: np.ndarray, rays: np.ndarray) -> tuple[np.ndarray, np.n
         low_x = low_y = len(widths)
         high_x = high_y = 0
         for index in range(tail):
-            y = np.int64(np.uint32(queue[index]) // np.uint32(columns))
+            y = _integer(np.uint32(queue[index]) // np.uint32(columns))
             x = queue[index] - y * columns
             points[used + index, 0], points[used + index, 1] = x, y
             low_x, high_x, low_y, high_y = (

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from scenetext.errors import UsageError
 from scenetext.geometry import text_axes
 from scenetext.grouping.component_chains import survivors
 from scenetext.mask_batch import MaskBatch, load_batch, store_batch
@@ -19,10 +20,16 @@ from scenetext.stroke.sites import overlaps, sites, state_ink, word_height, word
 from scenetext.stroke.word_ink import CORE, RIM, separate_characters
 
 _WORD_HEIGHT = 40
+"""Masks are taken with the word between this many pixels high and twice that, or at full size."""
 _SAME_CHARACTER = 0.6
+"""Intersection over union."""
+_FAINTEST, _LEAST_LIKELY = 0.35, 0.3
+"""For a basic character, as shares of its word's usual contrast and best score."""
 
 
 def complete_words(record: Record, picture: Picture, options: CctOptions) -> None:
+    if options.rule != "contrast":
+        raise UsageError("inside words, `cct` works only with --rule contrast")
     known = load_batch(record)
     known_inks = np.zeros((len(record.components), INK_FIELDS))
     for view, positions in sites(record, picture, known):
@@ -108,11 +115,12 @@ def _basic_characters(
         return []
     contrast = sum(contrasts[position] * weight for position, weight in best.items()) / total
     score = max(components[position].score or 0 for position in best)
+    # A faint or unlikely one would let the background through for its stretch of the word.
     return [
         position
         for position in best
-        if contrasts[position] >= 0.5 * contrast
-        and (components[position].score or 0) >= 0.3 * score
+        if contrasts[position] >= _FAINTEST * contrast
+        and (components[position].score or 0) >= _LEAST_LIKELY * score
     ]
 
 
@@ -152,12 +160,8 @@ def _identify(record: Record, characters: list[Component]) -> list[int]:
             and second not in inherited
             and (new.word, new.polarity) == (other.word, other.polarity)
         ):
-            new.id, new.score, new.parents, new.extra = (
-                other.id,
-                other.score,
-                other.parents,
-                other.extra,
-            )
+            new.id, new.score = other.id, other.score
+            new.parents, new.extra = other.parents, other.extra
             inherited.add(second)
     kept: list[int] = survivors(np.array(rivals, int).reshape(-1, 2).T, np.arange(count)).tolist()
     for position in kept:

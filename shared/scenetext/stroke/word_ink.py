@@ -31,8 +31,8 @@ def separate_characters(
        word's core, such as a letter that touches a frame, is cut off at the outline.
     3. Patches above one another, such as an i and its dot, are one character.
     """
-    shades = _shades(pixels, axes[0, 0], axes[0, 1], places, inks, tolerance)
-    points, spans, extents = _patches(shades, zones, axes, max(_SPECK * height * height, 2.0))
+    ink = _ink_map(pixels, axes[0, 0], axes[0, 1], places, inks, tolerance)
+    points, spans, extents = _patches(ink, zones, axes, max(_SPECK * height * height, 2.0))
     groups = _stacked(extents.tolist())
     pieces = [points[spans[patch, 0] : spans[patch, 1]] for group in groups for patch in group]
     sizes = (spans[:, 1] - spans[:, 0]).tolist()
@@ -61,7 +61,7 @@ def _stacked(extents: list[list[float]]) -> list[list[int]]:
 
 
 @kernel
-def _shades(
+def _ink_map(
     image: np.ndarray,
     cosine: float,
     sine: float,
@@ -77,7 +77,7 @@ def _shades(
         for c in range(3):
             weights[i, c] = inks[i, BACKGROUND + c] - inks[i, COLOR + c]
             weights[i, 3] += weights[i, c] * (inks[i, COLOR + c] + tolerance * weights[i, c])
-    shades = np.zeros((rows + 2, columns + 2), np.uint8)
+    ink = np.zeros((rows + 2, columns + 2), np.uint8)
     for y in range(rows):
         x = i = 0
         while x < columns:
@@ -89,9 +89,9 @@ def _shades(
             r, g, b, limit = weights[i, 0], weights[i, 1], weights[i, 2], weights[i, 3]
             for u in range(np.uint32(x), np.uint32(min(x + 4, columns))):
                 shade = r * image[y, u, 0] + g * image[y, u, 1] + b * image[y, u, 2]
-                shades[y + 1, u + 1] = shade < limit
+                ink[y + 1, u + 1] = shade < limit
             x += 4
-    return shades
+    return ink
 
 
 @kernel

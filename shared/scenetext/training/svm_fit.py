@@ -9,7 +9,7 @@ from scenetext.training.svm_examples import Examples
 GAMMA = 2.0
 _PAPER_C = 4.0
 _ROUNDS = 8
-_STEPS_A_ROUND = 500
+_MOST_STEPS_A_ROUND = 500
 _BATCH = 512
 _RATE = 0.04
 _NORM_PENALTY = 1e-6
@@ -61,12 +61,13 @@ def fit_budgeted(
 
     groups = [{"params": [vectors], "lr": _RATE / 2}, {"params": [coefficients, bias], "lr": _RATE}]
     optimiser = torch.optim.Adam(groups)
-    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, _ROUNDS * _STEPS_A_ROUND)
+    steps = min(_MOST_STEPS_A_ROUND, 30 + len(signs) // 100)
+    schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, _ROUNDS * steps)
     attention = np.ones(len(signs))
     for _ in range(_ROUNDS):
         total = weights @ attention
         chances = weights * attention / total
-        for batch in random.choice(len(signs), (_STEPS_A_ROUND, _BATCH), p=chances):
+        for batch in random.choice(len(signs), (steps, _BATCH), p=chances):
             margins = decisions(features[batch]) * torch.from_numpy(signs[batch])
             # Undo the mining's bias: it is there to save steps, not to move the boundary.
             importance = torch.from_numpy(total / attention[batch]).float()

@@ -1,0 +1,89 @@
+"""The SVM's arithmetic, its labels, and `scenetext train svm`."""
+
+import cv2
+import numpy as np
+import pytest
+from media import sign
+from PIL import ImageDraw
+from sklearn.svm import SVC
+
+from scenetext.formats.files import File
+from scenetext.formats.truth import Region, Truth, rectangle
+from scenetext.records import Component, Record
+from scenetext.stroke.svm import Svm
+from scenetext.training.forest_labels import OTHER, TEXT, UNSURE
+from scenetext.training.svm_examples import Examples, label_record
+from scenetext.training.svm_fit import GAMMA, fit_budgeted, fit_exact
+
+
+def rings(count, seed):
+    """Points of which those near the origin are characters: no plane separates them."""
+    points = np.random.default_rng(seed).uniform(-1, 1, (count, 2)).astype(np.float16)
+    return Examples(points, np.hypot(*points.T) < 0.7)
+
+
+@pytest.fixture
+def labelled(tmp_path):
+    """A folder with word boxes only, and discs that are not text."""
+    (folder := tmp_path / "signs").mkdir()
+    for index, text in enumerate(["EXIT", "OPEN", "PARK", "SHOP", "TAXI", "BANK"]):
+        image = sign(text)
+        left, top, width, height = cv2.boundingRect(
+            (np.asarray(image)[..., 0] < 128).view(np.uint8)
+        )
+        for x in (200, 260):
+            ImageDraw.Draw(image).circle((x, 60), 12 + index, (20, 20, 20))
+        image.save(folder / f"{index}.png")
+        row = f'{left} {top} {left + width} {top + height} "{text}"\n'
+        (folder / f"gt_{index}.txt").write_text(row)
+    (folder / "validation.txt").write_text("0.png\n")
+
+
+def test_scores_are_a_logistic_function_of_scikit_learns_decisions():
+    examples, unseen = rings(200, 0), rings(2000, 1).features
+    scores = Svm(*fit_exact(examples), np.zeros(3)).scores(unseen)
+    decisions = SVC(C=4, gamma=GAMMA).fit(*examples).decision_function(unseen)
+    clear = (np.abs(decisions) > 0.1) & (np.abs(decisions) < 1)
+    slopes = np.log(scores[clear] / (1 - scores[clear])) / decisions[clear]
+    assert slopes.min() > 0 and np.ptp(slopes) < 0.01 * slopes.min()
+
+
+def test_a_few_moving_vectors_learn_a_curved_boundary():
+    fitted = fit_budgeted(rings(2000, 0), np.ones(2000), 6, np.random.default_rng(0))
+    features, is_character = rings(2000, 1)
+    assert fitted.vectors.shape == (6, 2)
+    assert ((Svm(*fitted, np.zeros(3)).scores(features) > 0.5) == is_character).mean() > 0.97
+
+
+def test_character_masks_tell_letters_from_their_gaps_and_pieces(tmp_path):
+    colors = np.full((100, 200, 3), 255, np.uint8)
+    colors[10:50, 10:30] = colors[10:50, 50:70] = 0
+    cv2.imwrite(tmp_path / "mask.png", colors)
+    letters = [Region(rectangle(x, 10, x + 20, 50), color=(0, 0, 0)) for x in (10, 50)]
+    truth = Truth(
+        [Region(rectangle(10, 10, 70, 50))], "words", letters, File(tmp_path / "mask.png")
+    )
+    cases = {
+        (10, 10, 30, 50): TEXT,
+        (50, 10, 58, 50): UNSURE,
+        (50, 10, 54, 50): OTHER,
+        (31, 10, 49, 50): OTHER,
+        (150, 10, 170, 50): OTHER,
+    }
+    components = [Component(id=key, box=box, polarity="dark") for key, box in enumerate(cases)]
+    record = Record(recipe="stroke", image="drawn", width=200, height=100, components=components)
+    assert label_record(truth, record).tolist() == list(cases.values())
+
+
+@pytest.mark.parametrize("recipe", ["stroke", "stroke-paper"])
+def test_a_model_from_word_boxes_keeps_held_out_letters_and_drops_discs(sh, labelled, recipe):
+    sh(f"scenetext train svm signs --recipe {recipe} --vectors 16 -o mine.npz")
+    stages = "sce | gradfeat | svm-filter --model mine.npz --min-score 0.5"
+    (record,) = sh(f"swt --recipe {recipe} signs/0.png | {stages}").records
+    lefts = [component["box"][0] for component in record["components"]]
+    assert len(lefts) >= 3 and max(lefts) < 150
+
+
+def test_training_without_text_says_so_and_writes_nothing(sh, labelled, tmp_path):
+    done = sh("rm signs/gt_*; scenetext train svm signs -o mine.npz", status=1)
+    assert "labelled text" in done.stderr and not list(tmp_path.glob("mine.npz*"))
