@@ -64,4 +64,4 @@ def test_the_bundled_signs_are_all_covered(sh, tmp_path, request):
     filled = ~load_image(tmp_path / "out.png").any(axis=2)
     words = load_truth(pictures / "gt_signs.txt").get("signs.jpg").regions
     assert min(filled[character_window(word)].mean() for word in words) > 0.95
-    assert filled.mean() < 0.5
+    assert filled.mean() < 0.6

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -17,7 +18,7 @@ def command(
     ],
     margin: Annotated[
         float, typer.Option(min=0, max=10, help="Cover this many text heights more on every side.")
-    ] = 0.3,
+    ] = 0.35,
     color: Annotated[str, typer.Option(help="The fill: a colour's name, or #RRGGBB.")] = "black",
     recipe: Recipe = DEFAULT_RECIPE,
     overrides: Overrides = None,
@@ -36,10 +37,11 @@ def command(
     """
     from PIL import ImageColor
 
-    from scenetext.outputs.redaction import recall_overrides, redacted_file
+    from scenetext.inputs import tasks_from
+    from scenetext.outputs.redaction import recall_calls, redacted_file
     from scenetext.outputs.saving import JPEG_SUFFIXES, Destination
     from scenetext.pipeline import parse_overrides
-    from scenetext.runner import each_picture
+    from scenetext.runner import run_tasks, with_progress
 
     try:
         fill = ImageColor.getrgb(color)[:3]
@@ -47,15 +49,7 @@ def command(
         raise UsageError(f"--color {color}: write a colour's name, or #RRGGBB") from error
     suffixes = (".png", *JPEG_SUFFIXES)
     destination = Destination(output, "redact", inputs or [], reading.root, suffixes)
-    results = each_picture(
-        lambda record, picture: redacted_file(
-            record, picture, reading.root, margin, fill, destination.suffix
-        ),
-        inputs,
-        reading,
-        recipe=recipe,
-        overrides=recall_overrides(recipe) | parse_overrides(overrides),
-        jobs=jobs,
-        stills_only=True,
-    )
-    destination.save(results)
+    calls = recall_calls(recipe, parse_overrides(overrides))
+    work = partial(redacted_file, calls, margin, fill, destination.suffix)
+    tasks = tasks_from(inputs or [], recipe, reading, stills_only=True)
+    destination.save(with_progress(run_tasks(work, tasks, jobs)))

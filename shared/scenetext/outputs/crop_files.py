@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from scenetext.errors import InputError, UsageError, printable
+from scenetext.errors import InputError, UsageError
 from scenetext.outputs.cells import path_cell
 from scenetext.outputs.folder import OutputFolder
 from scenetext.outputs.saving import write
@@ -56,7 +56,7 @@ def _save(record: Record, crops: Crops, folder: OutputFolder, source: Path, rows
         path = folder.file(record, source, _ending(number))
         write(path, content)
         place = (path_cell(record.image), record.page, record.frame, record.time)
-        row = (path_cell(printable(path.name)), *place, item.id, *item.box)
+        row = (path_cell(path.name), *place, item.id, *item.box)
         csv.writer(rows, lineterminator="\n").writerow(row)
     surplus = len(crops) + 1
     while folder.withdraw(record, source, _ending(surplus)):

@@ -1,6 +1,7 @@
 """Covering text for good."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,9 +9,10 @@ import shapely
 
 from scenetext.errors import InputError
 from scenetext.geometry import box_corners
+from scenetext.inputs import Task
 from scenetext.outputs.saving import JPEG_SUFFIXES, Encoded, encode
 from scenetext.outputs.shapes import fill, polygon_of, text_height
-from scenetext.picture import Picture
+from scenetext.pipeline import Call, Overrides, recipe_calls
 from scenetext.recipes import steps_of
 from scenetext.records import Item, Record
 from scenetext.sources import picture_of
@@ -18,13 +20,18 @@ from scenetext.stills import HALVED_ABOVE
 
 LEAST_MARGIN = 2
 """In pixels: blur and compression carry a letter this far past its edge."""
-RECALL = {"textmap.threshold": "0.25", "textmap.min_score": "0.25", "textmap.detail": "0.9"}
-"""Options that favour recall, chosen on validation images."""
+RECALL = {"textmap.threshold": 0.25, "textmap.min_score": 0.25, "textmap.detail": 0.9}
+FURTHER_SIZES = (200, 380, 800)
+"""A word missed at one size is often seen at another. All chosen on validation images."""
 
 
-def recall_overrides(recipe: str) -> dict[str, str]:
-    stages = {step.stage.name for step in steps_of(recipe)}
-    return {key: value for key, value in RECALL.items() if key.partition(".")[0] in stages}
+def recall_calls(recipe: str, overrides: Overrides) -> list[Call]:
+    """The recipe with options that favour recall, then `textmap` again to add to its words."""
+    if steps_of(recipe)[0].stage.name != "textmap":
+        return recipe_calls(recipe, overrides)
+    calls = recipe_calls(recipe, {**RECALL, **overrides})
+    further = ({**calls[0].given, "size": size, "detail": 0.0} for size in FURTHER_SIZES)
+    return calls + [replace(calls[0], given=given) for given in further]
 
 
 def covers(record: Record, margin: float) -> Iterator[np.ndarray]:
@@ -41,18 +48,16 @@ def covers(record: Record, margin: float) -> Iterator[np.ndarray]:
 
 
 def redacted_file(
-    record: Record,
-    picture: Picture,
-    root: Path,
-    margin: float,
-    color: tuple[int, ...],
-    suffix: str | None,
+    calls: Sequence[Call], margin: float, color: tuple[int, ...], suffix: str | None, task: Task
 ) -> Encoded:
     """Made from the pixels alone. By default a JPEG stays one, and all else becomes PNG."""
+    record, picture = task.record, task.picture()
     if record.frame is not None:
         raise InputError(f"{record.label}: this is video, and only still images can be redacted")
+    for call in calls if task.origin is None else ():
+        call.run(record, picture)
     if record.width * record.height > HALVED_ABOVE:
-        picture = picture_of(record, root, full_size=True)
+        picture = picture_of(record, task.root, full_size=True)
     pixels = np.require(picture.whole(), requirements=["C", "W"])  # In place, as it may be huge.
     for cover in covers(record, margin):
         fill(pixels, cover, color)
