@@ -7,8 +7,9 @@ import numpy as np
 
 from scenetext.geometry import angle_of, extent_of
 
-_ELONGATED = 2.5
-"""A kernel this many times as long as it is thick shows its own direction."""
+_LEVEL = 4.0
+"""Degrees of tilt that may be the network's error and not the text's."""
+_SLACK = 1.12
 _STRAIGHT_FILL = 0.62
 """A kernel that fills less of its rectangle is curved."""
 _CONTOUR_POINTS = 56
@@ -53,9 +54,12 @@ def grow_outline(contour: np.ndarray, margin: float, direction: float) -> tuple[
     if max(width, height) > 3.5 * margin and min(width, height) > 2.5 * margin:
         if cv2.contourArea(contour) < _STRAIGHT_FILL * width * height:
             return _ribbon(contour, margin, direction)
-    angle = direction
-    if max(width, height) > _ELONGATED * min(width, height):
-        angle += (45 - turn - direction) % 90 - 45
-    elif abs(angle) < 5:
-        angle = 0.0
-    return extent_of(contour, angle).padded(margin, margin).corners(), angle
+    # Ascenders and descenders tilt the tightest rectangle, so it must be clearly the tightest.
+    angles = [0.0] if abs(direction) < _LEVEL else []
+    angles += [direction, direction + (45 - turn - direction) % 90 - 45]
+    loosest = _SLACK * (width + margin) * (height + margin)
+    for angle in angles:
+        extent = extent_of(contour, angle)
+        if (extent.length + margin) * (extent.height + margin) <= loosest:
+            break
+    return extent.padded(margin, margin).corners(), extent.angle

@@ -11,6 +11,12 @@ from scenetext.textmap.channels import SHRINK, STRIDE, Channel
 from scenetext.textmap.maps import Maps, logit, sigmoid
 from scenetext.textmap.outlines import grow_outline
 
+_KERNEL_SHARE = 0.6
+"""A word's score weighs the kernel's logits by this much, and those of text by the rest."""
+_CORE_STEPS = (np.arange(64)[:, None] + 0.5) / 64
+_CERTAIN = 5.0
+"""Logits count up to this much, so that one sure letter cannot carry a doubtful word."""
+
 
 @dataclass(slots=True)
 class Proposal:
@@ -21,6 +27,10 @@ class Proposal:
     thickness: float
     """In pixels as the network saw them."""
     scale: float
+    core: np.ndarray
+    """The kernel's logit at even steps from the word's start to its end. It dips at a space."""
+    look: int = 0
+    """Proposals from the same look never compete."""
     cut: bool = False
     """Whether it runs out of the window that the network saw."""
 
@@ -36,6 +46,13 @@ def _contour(chance: np.ndarray, threshold: float) -> np.ndarray | None:
     return (max(contours, key=cv2.contourArea)[:, 0].astype(np.float32) + 0.5) / STRIDE
 
 
+def _along_middle(cells: np.ndarray, polygon: np.ndarray) -> np.ndarray:
+    half = len(polygon) // 2
+    start, end = (polygon[0] + polygon[-1]) / 2, (polygon[half - 1] + polygon[half]) / 2
+    x, y = (start + _CORE_STEPS * (end - start)).astype(int).T
+    return cells[y.clip(0, len(cells) - 1), x.clip(0, cells.shape[1] - 1)]
+
+
 def read_proposals(maps: Maps, threshold: float) -> list[Proposal]:
     """One proposal for each kernel."""
     inside = maps.cells[Channel.KERNEL] > logit(threshold)
@@ -47,9 +64,13 @@ def read_proposals(maps: Maps, threshold: float) -> list[Proposal]:
     owner, values = labels[inside], maps.cells[:, inside]
     chance = sigmoid(values[Channel.KERNEL])
     mass = np.maximum(np.bincount(owner, chance), 1e-6)
-    score, log_thickness, cosine, sine = (
+    belief = _KERNEL_SHARE * values[Channel.KERNEL] + (1 - _KERNEL_SHARE) * values[Channel.TEXT]
+    mean_belief, log_thickness, cosine, sine = (
         (np.bincount(owner, chance * value) / mass).tolist()
-        for value in (chance, *values[[Channel.LOG_THICKNESS, Channel.COSINE, Channel.SINE]])
+        for value in (
+            np.minimum(belief, _CERTAIN),
+            *values[[Channel.LOG_THICKNESS, Channel.COSINE, Channel.SINE]],
+        )
     )
     proposals = []
     for label, (x, y, width, height, _) in enumerate(stats[1:].tolist(), start=1):
@@ -63,6 +84,9 @@ def read_proposals(maps: Maps, threshold: float) -> list[Proposal]:
         thickness = math.exp(log_thickness[label])
         direction = angle_of(cosine[label], sine[label])
         polygon, angle = grow_outline(contour, SHRINK * thickness, direction)
-        polygon = maps.to_image(polygon + np.array([left, top])).astype(np.float32)
-        proposals.append(Proposal(polygon, angle, score[label], thickness * STRIDE, maps.scale))
+        polygon += (left, top)
+        core = _along_middle(maps.cells[Channel.KERNEL], polygon)
+        polygon = maps.to_image(polygon).astype(np.float32)
+        score = 1 / (1 + math.exp(-mean_belief[label]))
+        proposals.append(Proposal(polygon, angle, score, thickness * STRIDE, maps.scale, core))
     return proposals

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from scenetext.picture import Picture
-from scenetext.textmap.channels import STRIDE, Channel
+from scenetext.textmap.channels import SMALL_TEXT, STRIDE, Channel
 from scenetext.textmap.maps import Maps, Network, Window, compute_maps, logit
 from scenetext.textmap.options import TextmapOptions
 
@@ -17,6 +17,9 @@ _LARGE_TEXT = 48
 """Text thicker than this, in pixels as seen, is worth a look from further back."""
 _BLOCK = 4
 """Closer looks are planned on blocks of this many cells a side."""
+_RUNS_OUT = logit(0.8)
+_LEAST_GAIN = 1.3
+"""A look that would enlarge the last one by less than this is not taken."""
 _LEVEL_PIXELS = 160e6
 """No look enlarges a picture past this, which bounds the memory of its maps."""
 
@@ -44,7 +47,12 @@ def _rectangles(wanted: np.ndarray) -> np.ndarray:
             wanted[top:bottom, left:right] = 1
 
 
-def _closer_windows(maps: Maps, detail: float, within: Window) -> Iterator[Window]:
+def _cut_to(sides: list[float], within: Window) -> Window:
+    left, top, right, bottom = sides
+    return max(left, within[0]), max(top, within[1]), min(right, within[2]), min(bottom, within[3])
+
+
+def _closer_windows(maps: Maps, within: Window, detail: float) -> Iterator[Window]:
     if detail == 1:
         yield within
         return
@@ -54,8 +62,36 @@ def _closer_windows(maps: Maps, detail: float, within: Window) -> Iterator[Windo
     # Each block that holds small text or lies within two cells of some, for context.
     near = cv2.dilate(small, np.ones((_BLOCK + 4, _BLOCK + 4), np.uint8), anchor=(2, 2))
     for box in _rectangles(np.ascontiguousarray(near[::_BLOCK, ::_BLOCK])):
-        start, end = maps.to_image(box.reshape(2, 2) * _BLOCK).tolist()
-        yield (*map(max, start, within[:2]), *map(min, end, within[2:]))  # type: ignore[misc]
+        yield _cut_to(maps.to_image(box.reshape(2, 2) * _BLOCK).ravel().tolist(), within)
+
+
+def _widened(maps: Maps, window: Window, bounds: Window) -> Window:
+    """The window, with half as much again on each side that smallish text runs out of."""
+    sides = list(window)
+    for side, edge in enumerate((np.s_[:, :, :3], np.s_[:, :3], np.s_[:, :, -3:], np.s_[:, -3:])):
+        cells = maps.cells[edge]
+        thin = cells[Channel.LOG_THICKNESS] < math.log(2 * SMALL_TEXT / STRIDE)
+        if (cells[Channel.KERNEL][thin] > _RUNS_OUT).any():
+            step = max((window[side % 2 + 2] - window[side % 2]) / 2, 64 / maps.scale)
+            sides[side] += step if side > 1 else -step
+    return _cut_to(sides, bounds)
+
+
+def _closer_looks(
+    network: Network, picture: Picture, scale: float, wanted: list[Window]
+) -> Iterator[tuple[Maps, Window]]:
+    """A look at each window, widened until it cuts no word: a coarse look may miss part of a page."""
+    waiting = np.array(wanted).reshape(-1, 4)
+    while len(waiting):
+        wider = tuple(waiting[0].tolist())
+        window = None
+        while wider != window:
+            window, maps = wider, compute_maps(network, picture, scale, wider)
+            wider = _widened(maps, window, picture.bounds)
+        yield maps, window
+        waiting = waiting[
+            ((waiting[:, :2] < window[:2]) | (waiting[:, 2:] > window[2:])).any(axis=1)
+        ]
 
 
 def looks(
@@ -77,12 +113,10 @@ def looks(
         maps = compute_maps(network, picture, maps.scale / 2, whole)
         yield maps, whole
 
-    def closer(maps: Maps, within: Window) -> Iterator[tuple[Maps, Window]]:
-        scale = min(2 * maps.scale, closest)
-        if options.detail > 0 and scale > 1.3 * maps.scale:
-            for window in _closer_windows(maps, options.detail, within):
-                finer = compute_maps(network, picture, scale, window)
-                yield finer, window
-                yield from closer(finer, window)
-
-    yield from closer(first, whole)
+    level: list[tuple[Maps, Window]] = [(first, whole)] if options.detail else []
+    while (
+        level and (scale := min(2 * level[0][0].scale, closest)) > _LEAST_GAIN * level[0][0].scale
+    ):
+        wanted = [each for look in level for each in _closer_windows(*look, options.detail)]
+        level = list(_closer_looks(network, picture, scale, wanted))
+        yield from level

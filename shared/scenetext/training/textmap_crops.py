@@ -35,9 +35,11 @@ def _placement(picture: _Picture, side: int, random: np.random.Generator) -> np.
     """The 2x3 map from image to crop: usually round a word, at a size drawn for that word."""
     shapes = picture.shapes
     legible = np.flatnonzero(~shapes.ignored)
-    if len(legible) and random.random() < 0.8:
+    if len(legible) and random.random() < 0.85:
         word = random.choice(legible)
         thickness = np.clip(random.lognormal(np.log(24), 0.62), 7, 170)
+        if random.random() < 0.07:  # Too small to outline, but it must ask for a closer look.
+            thickness = random.uniform(3, 7)
         scale = min(thickness / shapes.thickness[word], random.uniform(1.3, 2.6))
         centre = random.uniform(shapes.boxes[word, :2], shapes.boxes[word, 2:])
         centre += random.uniform(-0.36, 0.36, 2) * side / scale
@@ -51,9 +53,9 @@ def _placement(picture: _Picture, side: int, random: np.random.Generator) -> np.
     kind = random.random()
     if kind < 0.55:
         turn = 0.0
-    elif kind < 0.90:
+    elif kind < 0.88:
         turn = random.normal(0, 0.2)
-    elif kind < 0.96:
+    elif kind < 0.95:
         turn = random.uniform(-np.pi, np.pi)
     else:
         turn = random.integers(1, 4) * np.pi / 2

@@ -7,6 +7,8 @@ from torch.nn import functional
 from scenetext.textmap.channels import Channel
 from scenetext.training.textmap_targets import Target
 
+_SPACE_WEIGHT = 3.0
+"""Words that run together are the commonest error, so the spaces between them count extra."""
 _GAP_SHARE = 0.2
 """The part of a line's kernel that may be gaps between words."""
 
@@ -24,9 +26,9 @@ def _mask_loss(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
     return dice + 0.25 * entropy / ((target * weight).sum() + 0.02 * target.numel())
 
 
-def _forgive_gaps(logits: Tensor, targets: Tensor) -> Tensor:
-    """Kernel weights that skip the least confident cells along a labelled line."""
-    weight = targets[:, Target.WEIGHT].clone()
+def _kernel_weights(logits: Tensor, targets: Tensor) -> Tensor:
+    """More on known spaces, and none on the least confident cells along a labelled line."""
+    weight = targets[:, Target.WEIGHT] * (1 + _SPACE_WEIGHT * targets[:, Target.SPACE])
     on_lines = targets[:, Target.LINE] * targets[:, Target.KERNEL] > 0.5
     for crop, line, said in zip(weight, on_lines, logits.detach(), strict=True):
         if line.any():
@@ -50,9 +52,9 @@ def textmap_losses(maps: Tensor, targets: Tensor) -> dict[str, Tensor]:
     logits = maps[:, Channel.KERNEL]
     small = (maps[:, Channel.SMALL], targets[:, Target.SMALL], targets[:, Target.SMALL_WEIGHT])
     return {
-        "kernel": _mask_loss(logits, kernel, _forgive_gaps(logits, targets)),
+        "kernel": _mask_loss(logits, kernel, _kernel_weights(logits, targets)),
         "text": 0.4 * _mask_loss(maps[:, Channel.TEXT], targets[:, Target.TEXT], weight),
-        "small": 0.15 * _mask_loss(*small),
+        "small": 0.2 * _mask_loss(*small),
         "thickness": 0.6 * _mean(thickness, in_kernel),
         # A line's label says how it lies but not which end it is read from.
         "direction": 0.15 * _mean(torch.sum(turn, 1), in_kernel * (1 - targets[:, Target.LINE])),

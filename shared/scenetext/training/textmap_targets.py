@@ -1,5 +1,6 @@
 """What the dense network should say about one training crop."""
 
+import math
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -12,6 +13,7 @@ from scenetext.textmap.channels import SHRINK, SMALL_TEXT, STRIDE
 
 _LEGIBLE = 6
 """Thinner text, in input pixels, has no kernel to find; it only asks for a closer look."""
+_SPACE_REACH = 0.45
 _CROWDED = 0.12
 _SUBPIXEL_BITS = 4
 
@@ -29,6 +31,8 @@ class Target(IntEnum):
     SMALL_WEIGHT = 7
     LINE = 8
     """1 where the label is a whole line, so that the gaps between its words are unknown."""
+    SPACE = 9
+    """1 between two words that stand close together."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +84,22 @@ def _fill(canvas: np.ndarray, polygon: np.ndarray, matrix: np.ndarray, value: in
         cv2.fillPoly(canvas, [points.round().astype(np.int32)], value, shift=_SUBPIXEL_BITS)
 
 
+def _spaces(shapes: Shapes, words: list[int], matrix: np.ndarray, cells: int) -> np.ndarray:
+    """The cells that two words both reach when each is drawn out along its length."""
+    first, last = np.zeros((2, cells, cells), np.int32)
+    stretched = {}
+    for word in words:
+        outline, along = shapes.outlines[word], shapes.direction[word]
+        along = along / max(math.hypot(*along), 1e-6)
+        ahead = np.sign((outline - outline.mean(axis=0)) @ along)
+        stretched[word] = outline + np.outer(ahead, along * _SPACE_REACH * shapes.thickness[word])
+    for canvas, order in ((last, words), (first, words[::-1])):
+        for word in order:
+            _fill(canvas, stretched[word], matrix / STRIDE, word + 1)
+    spaces: np.ndarray = first != last
+    return spaces
+
+
 def draw_targets(shapes: Shapes, matrix: np.ndarray, side: int) -> np.ndarray:
     """(len(Target), cells, cells) for the crop that the 2x3 `matrix` maps the image into."""
     cells = side // STRIDE
@@ -108,11 +128,14 @@ def draw_targets(shapes: Shapes, matrix: np.ndarray, side: int) -> np.ndarray:
     table[Target.SMALL, 1:] = thickness < SMALL_TEXT
     table[Target.LOG_THICKNESS, 1:] = np.log(thickness / STRIDE)
     table[[Target.COSINE, Target.SINE], 1:] = direction.T
-    table[Target.WEIGHT, 1:] = counts * np.clip(28 / thickness, 0.35, 1.6)
+    table[Target.WEIGHT, 1:] = counts * np.clip(28 / thickness, 0.6, 1.6)
     table[Target.SMALL_WEIGHT, 1:] = np.where(shapes.ignored, 0.3, 1) * (thickness >= 2.5)
     table[Target.LINE, 1:] = shapes.are_lines
     targets: np.ndarray = table[:, owner]
     targets[Target.KERNEL] = cv2.resize(kernel, (cells, cells), interpolation=cv2.INTER_AREA) / 255
+    if not shapes.are_lines:
+        spaces = _spaces(shapes, visible[counts[visible]].tolist(), matrix, cells)
+        targets[Target.SPACE] = spaces & (targets[Target.KERNEL] < 0.5)
     # A page full of words should not outvote the photographs in its batch.
     crowding = (targets[Target.TEXT] * targets[Target.WEIGHT]).mean() / _CROWDED
     targets[Target.WEIGHT] /= np.sqrt(max(crowding, 1))
