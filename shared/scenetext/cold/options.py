@@ -57,8 +57,8 @@ class RfFilterOptions:
 
     level: Literal["component", "line"] = option("component", "What to score.")
     model: str = option("cold-forests", "A shipped model's name, or a file from `train forest`.")
-    component_score: float = option(0.3, "Drop components that score less.", low=0, high=1)
-    line_score: float = option(0.5, "At line level, drop words that score less.", low=0, high=1)
+    component_score: float = option(0.25, "Drop components that score less.", low=0, high=1)
+    line_score: float = option(0.45, "At line level, drop words that score less.", low=0, high=1)
 
 
 COLD = Stage("cold", ColdOptions, "scenetext.cold.stage:run", starts="cold")

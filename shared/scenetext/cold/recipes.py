@@ -22,17 +22,11 @@ RECIPES = {
     "cold": _recipe(
         {},
         {},
-        {
-            "min_evidence": 0.5,
-            "component_padding": 0.2,
-            "link_gap": 1.1,
-            "link_color": 130.0,
-            "gap_margin": 0.12,
-        },
+        {"min_evidence": 0.5, "component_padding": 0.2, "link_gap": 1.4, "gap_margin": 0.14},
     ),
     "cold-paper": _recipe(
         {"shapes": "edges", "color": False, "levels": 1, "largest": 256, "canny": 200.0},
-        {"model": "cold-paper-forests", "component_score": 0.5, "line_score": 0.5},
+        {"model": "cold-paper-forests", "component_score": 0.3, "line_score": 0.5},
         {"link": "cold-paper", "min_components": 2},
     ),
 }

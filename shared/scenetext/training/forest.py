@@ -50,10 +50,10 @@ PLANS = {
         line=Growth(80, 18, 1000, split_features=16, leaf_rows=2),
     ),
     "cold-paper": Plan(
-        # The paper trains on 25,980 text components among 109,545.
-        component=Growth(trees=10, depth=6, leaves=64, split_features=8, text_share=0.24),
+        # Of the paper's examples, 25,980 of 109,545 components and 8,242 of 9,045 lines are text.
+        component=replace(_PAPER, text_share=0.24),
         context=None,
-        line=_PAPER,
+        line=replace(_PAPER, text_share=0.91),
         uses=set(cloud_feature_names()).__contains__,
     ),
 }
