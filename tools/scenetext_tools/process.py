@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import NoReturn
 
 _POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
-_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3
+_TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 
 
 def prepare(*, training: bool) -> None:
@@ -34,6 +34,7 @@ def _keep_freed_memory() -> None:
             mallopt = ctypes.CDLL(None).mallopt
             mallopt(_MMAP_THRESHOLD, 32 << 20)
             mallopt(_TRIM_THRESHOLD, 128 << 20)
+            mallopt(_ARENA_MAX, 1)  # Or each thread keeps the most that it ever needed.
 
 
 def leave(status: int) -> NoReturn:
