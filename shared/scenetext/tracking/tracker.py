@@ -102,16 +102,13 @@ class _Clip:
     def _kept(
         self, record: Record, moment: Moment, kind: type[Kind], vouched: set[int]
     ) -> list[Kind]:
-        """Confirmed tracks' detections; and where they leave room, what was bridged.
+        """Confirmed tracks' detections and, where they leave room, what was bridged.
 
-        Last come the `vouched` detections: a steady line's words are text, however they are cut.
+        `vouched` detections stay too: a steady line's words are text, however they are cut.
         """
         places = moment.places.values()
-        sure = [p for p in places if p.detected and p.track.confirmed]
+        sure = [p for p in places if p.detected and (p.track.confirmed or p.item.id in vouched)]
         others = [p for p in places if not p.detected and p.track.confirmed]
-        others += [
-            p for p in places if p.detected and not p.track.confirmed and p.item.id in vouched
-        ]
         polygons = [place.polygon for place in sure + others]
         crowded = set()
         for pair in sorted(overlaps(polygons[len(sure) :], polygons)):
