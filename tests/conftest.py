@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import scenetext  # noqa: F401  It switches off ONNX Runtime's telemetry before any test loads that.
+
 
 @pytest.fixture(scope="session")
 def shared():

@@ -63,15 +63,17 @@ def test_words_round_a_full_circle_make_one_line():
     assert np.roll(line, -line.index(0)).tolist() == list(range(18))
 
 
-def with_letters(box, lefts):
-    """A proposed word over letters that are 20 px wide and stand from y = 100 to 140."""
+def with_letters(box, lefts, second_box=None):
+    """One or two proposed words over letters that are 20 px wide and stand from y = 100 to 140."""
     record = record_for(PIXELS, stages=[{"name": "textmap"}])
     word, ink = add_word(record, box), np.zeros(PIXELS.shape[:2], bool)
+    second = second_box and add_word(record, second_box)
     for left in lefts:
         ink[100:140, left : left + 20] = True
     letters = add_components(record, ink)
     for component in record.components:
-        component.word = word.id
+        component.word = (word if component.box[0] < box[2] else second).id
+        component.score = 0.9
     grouped(record)
     return record, letters
 
@@ -89,8 +91,21 @@ def test_a_word_is_not_cut_back_to_the_letters_that_were_found():
 
 
 def test_words_that_ran_together_are_split_and_name_their_parent():
-    record, letters = with_letters((96, 98, 262, 142), [100, 124, 148, 190, 214, 238])
+    record, letters = with_letters((96, 98, 266, 142), [100, 124, 148, 192, 216, 240])
     assert [word.components for word in record.words] == [letters[:3], letters[3:]]
     assert [word.parents for word in record.words] == [[0], [0]]
     assert [c.word for c in record.components] == [w.id for w in record.words for _ in range(3)]
     assert len(record.lines) == 1
+
+
+@pytest.mark.parametrize(("gap", "parents"), [(4, [[0, 1]]), (18, [[], []])])
+def test_a_word_broken_in_two_is_joined_unless_there_is_a_space(gap, parents):
+    lefts = [100, 124, 148, *(168 + gap + 24 * index for index in range(3))]
+    record, _ = with_letters((98, 98, 169, 142), lefts, (167 + gap, 98, 238 + gap, 142))
+    assert [word.parents for word in record.words] == parents
+    assert sum(len(word.components) for word in record.words) == 6
+
+
+def test_a_word_without_characters_stays_as_it_was_proposed():
+    record, _ = with_letters((98, 98, 169, 142), [100, 124, 148], (400, 98, 500, 142))
+    assert (record.words[1].box, record.words[1].components) == ((400, 98, 500, 142), [])

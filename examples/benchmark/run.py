@@ -29,6 +29,7 @@ def main() -> None:
     parser.add_argument("--repeats", type=int, default=3, help="runs to take the median of")
     given = parser.parse_args()
     os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For the peers; scenetext sees to its own.
     folder, test = given.results, given.data / "icdar2013" / "test"
     folder.mkdir(parents=True, exist_ok=True)
     tuned = [recipe for recipe in given.recipes if not recipe.endswith("-paper")]

@@ -1,5 +1,6 @@
 """Text detection for photographs and video. Names load on first use, so commands start fast."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,9 @@ if TYPE_CHECKING:
     from scenetext.masks import load_masks
     from scenetext.records import Component, Line, Record, Word
     from scenetext.settings import Reading
+
+# Unless told before it loads, ONNX Runtime files a device id and reports its use over the network.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 __all__ = [
     "Component",

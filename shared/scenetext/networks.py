@@ -1,15 +1,12 @@
 """ONNX models, each loaded once and shared between threads."""
 
-import os
 import threading
 from functools import cache
 
+import onnxruntime
+
 from scenetext.errors import UsageError
 from scenetext.stage import model_path
-
-# Unless told before it loads, ONNX Runtime files a device id and reports its use over the network.
-os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
-import onnxruntime
 
 _loading = threading.Lock()
 

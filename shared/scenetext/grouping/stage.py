@@ -21,12 +21,13 @@ def _line(record: Record, words: list[Word]) -> Line:
 def run(record: Record, picture: Picture, options: GroupLinesOptions) -> None:
     # The modules for components are imported late, so that `fast` never waits for numba.
     if record.words or record.has_run("textmap"):
+        lines = chain_words(record.words, options.line_gap)
         if record.components:
             from scenetext.grouping.word_fit import fit_words
 
-            fit_words(record)
-        chains = chain_words(record.words, options.line_gap)
-        record.lines = [_line(record, words) for words in chains]
+            lines = fit_words(record, lines)
+        record.words = [word for words in lines for word in words]
+        record.lines = [_line(record, words) for words in lines]
     else:
         from scenetext.grouping.components import group_components
 

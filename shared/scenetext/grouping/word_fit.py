@@ -1,100 +1,153 @@
-"""Fit proposed words to the characters found inside them, and split those that ran together."""
+"""Fit proposed words to the characters found inside them, and mend their breaks."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from math import dist
 
 import numpy as np
+from msgspec.structs import replace
 
-from scenetext.geometry import Extent, extent_of, outline, text_axes
+from scenetext.geometry import Extent, Outline, extent_of, outline, text_axes
 from scenetext.grouping.component_shapes import Shapes
+from scenetext.grouping.word_lines import line_outline
+from scenetext.grouping.word_spaces import are_one_word, spaces_in
 from scenetext.mask_batch import load_batch
-from scenetext.records import Component, Record, Word
+from scenetext.records import Record, Word
 
-_LEVEL = 4.0
-"""Degrees of tilt that may be the network's error and not the text's."""
-_SHORTFALL = (0.35, 0.25)
+_TRIAL_TURNS = np.arange(-9, 9.5, 0.5)
+_ALIGNED = 0.05
+"""Letters' tops or bottoms line up when they are within this many heights of each other."""
+_SHORTFALL = (0.45, 0.3)
 """Ink that ends within this many heights of a side, along and across, shows where that side is.
 A longer shortfall more likely means that a character was not found."""
 _MARGIN = (0.08, 0.05)
-_GAP_FACTOR = 2.0
-_GAP_MARGIN = 0.2
-_MISSING_LETTER = 0.9
+_LEGIBLE = 0.35
+"""The mean score of characters that are trusted."""
 
 
-def _boxes(rims: np.ndarray, angle: float) -> np.ndarray:
-    """Each character's start, top, end and bottom in the frame of text at `angle`."""
-    local = rims @ text_axes(angle).T
-    return np.hstack([local.min(axis=1), local.max(axis=1)])
-
-
-def _ink_angle(rims: np.ndarray, angle: float) -> float:
-    if 0 < abs(angle) < _LEVEL and extent_of(rims, 0).height < 1.04 * extent_of(rims, angle).height:
-        return 0.0
-    return angle
+def _baseline_angle(rims: np.ndarray, angle: float) -> float:
+    """The nearby angle at which most letters line up. Unlike a tight box, it ignores descenders."""
+    if len(rims) < 3:
+        return angle
+    angles = round(angle) + _TRIAL_TURNS
+    depths = rims @ np.array([np.sin(np.radians(angles)), np.cos(np.radians(angles))])
+    sides = np.sort([depths.min(axis=1), depths.max(axis=1)], axis=1)
+    height = (sides[1, -1] - sides[0, 0]).min()
+    aligned = np.maximum(1 - np.diff(sides, axis=1) / (_ALIGNED * height), 0).sum(axis=(0, 1))
+    best = np.argmax(aligned - 0.05 * abs(_TRIAL_TURNS) + 0.3 * (angles == 0))
+    return float(angles[best]) if aligned[best] > 0.8 * (len(rims) - 1) else angle
 
 
 def _fitted(proposed: Extent, boxes: np.ndarray) -> Extent:
-    ink = Extent(
-        proposed.angle, *boxes[:, :2].min(axis=0).tolist(), *boxes[:, 2:].max(axis=0).tolist()
-    )
-    size = min(proposed.height, 2 * proposed.length)
-    padded = ink.padded(_MARGIN[0] * size, _MARGIN[1] * size)
-    sides = (
-        padded[side] if abs(ink[side] - proposed[side]) < shortfall * size else proposed[side]
-        for side, shortfall in enumerate(2 * _SHORTFALL, start=1)
-    )
+    """Each side moves out to the ink, or in to a margin round it."""
+    ink = [*boxes[:, :2].min(axis=0).tolist(), *boxes[:, 2:].max(axis=0).tolist()]
+    size, sides = min(proposed.height, 2 * proposed.length), []
+    for index, (side, edge) in enumerate(zip(proposed[1:], ink, strict=True)):
+        outward = 1 if index > 1 else -1
+        room = outward * (side - edge) / size
+        if abs(room) < _SHORTFALL[index % 2]:
+            side = edge + outward * size * min(max(room, 0), _MARGIN[index % 2])
+        sides.append(side)
     return Extent(proposed.angle, *sides)
 
 
-def _breaks(boxes: np.ndarray, height: float) -> list[int]:
-    """Where words begin: at gaps clearly wider than the rest, yet too narrow for a lost letter."""
-    if len(boxes) < 4:
-        return []
-    gaps = (boxes[1:, 0] - np.maximum.accumulate(boxes[:-1, 2])).tolist()
-    usual = max(sorted(gaps)[len(gaps) // 2], 0)
-    least, most = _GAP_FACTOR * usual + _GAP_MARGIN * height, usual + _MISSING_LETTER * height
-    tall = (boxes[:, 3] - boxes[:, 1] > 0.4 * height).tolist()
-    return [i + 1 for i, gap in enumerate(gaps) if least < gap < most and tall[i] and tall[i + 1]]
+class _Ink:
+    """The characters of a record's proposed words."""
+
+    def __init__(self, record: Record) -> None:
+        self._record = record
+        self._rims = Shapes.of(load_batch(record)).rims
+        self._inside: dict[int | None, list[int]] = defaultdict(list)
+        for position, component in enumerate(record.components):
+            self._inside[component.word].append(position)
+
+    def in_order(self, word: Word, angle: float) -> tuple[list[int], np.ndarray]:
+        """The positions of a word's characters, and their boxes in the frame at `angle`."""
+        positions = self._inside[word.id]
+        local = self._rims[positions] @ text_axes(angle).T
+        boxes = np.hstack([local.min(axis=1), local.max(axis=1)])
+        axis = int(_is_stack(word))
+        order = np.argsort(boxes[:, axis] + boxes[:, 2 + axis], kind="stable")
+        return [positions[index] for index in order.tolist()], boxes[order]
+
+    def is_legible(self, word: Word) -> bool:
+        """Whether it is a straight row of likely characters, sure enough to overrule its outline."""
+        scores = [self._record.components[at].score or 0 for at in self._inside[word.id]]
+        is_row = len(word.polygon) == 4 and not _is_stack(word)
+        return is_row and sum(scores) > _LEGIBLE * len(scores)
+
+    def baseline_angle(self, word: Word) -> float:
+        return _baseline_angle(self._rims[self._inside[word.id]], word.angle)
+
+    def give(self, word: Word, positions: list[int]) -> None:
+        self._inside[word.id] = positions
+        word.components = [self._record.components[position].id for position in positions]
+        for position in positions:
+            self._record.components[position].word = word.id
 
 
-def _pieces(record: Record, word: Word, members: list[Component], rims: np.ndarray) -> list[Word]:
-    angle = _ink_angle(rims, word.angle)
-    proposed, boxes = extent_of(word.polygon, angle), _boxes(rims, angle)
-    is_stack = proposed.height > 1.5 * proposed.length
-    order = np.argsort(boxes[:, int(is_stack)] + boxes[:, 2 + is_stack], kind="stable")
-    boxes, members = boxes[order], [members[index] for index in order.tolist()]
-    word.components = [member.id for member in members]
-    if len(word.polygon) > 4:
-        return [word]
-    breaks = [] if is_stack else _breaks(boxes, proposed.height)
-    pieces = []
-    for first, last in zip([0, *breaks], [*breaks, len(boxes)], strict=True):
+def _is_stack(word: Word) -> bool:
+    top_left, top_right, *_, bottom_left = word.polygon
+    return len(word.polygon) == 4 and dist(top_left, bottom_left) > 1.5 * dist(top_left, top_right)
+
+
+def _offspring(record: Record, parents: Sequence[Word], shape: Outline) -> Word:
+    scores = [parent.score for parent in parents if parent.score is not None]
+    return Word(
+        id=record.new_id(),
+        score=max(scores, default=None),
+        parents=[parent.id for parent in parents],
+        extra={key: value for parent in parents for key, value in parent.extra.items()},
+        **shape,
+    )
+
+
+def _joined(record: Record, ink: _Ink, line: list[Word]) -> Iterator[Word]:
+    """A line's words, with those that the network broke in mid-word made whole."""
+    runs = [line[:1]]
+    for word, following in pairwise(line):
+        if ink.is_legible(word) and ink.is_legible(following):
+            if are_one_word(*(ink.in_order(each, word.angle)[1] for each in (word, following))):
+                runs[-1].append(following)
+                continue
+        runs.append([following])
+    for run in runs:
+        whole = run[0]
+        if len(run) > 1:
+            whole = _offspring(
+                record, run, outline(*line_outline(run), record.width, record.height)
+            )
+            ink.give(whole, [at for word in run for at in ink.in_order(word, word.angle)[0]])
+        yield whole
+
+
+def _pieces(record: Record, ink: _Ink, word: Word) -> Iterator[Word]:
+    """The word fitted to its ink, or the several words that it turns out to be."""
+    if not ink.is_legible(word):
+        ink.give(word, ink.in_order(word, word.angle)[0])
+        yield word
+        return
+    proposed = extent_of(word.polygon, ink.baseline_angle(word))
+    positions, boxes = ink.in_order(word, proposed.angle)
+    spaces = spaces_in(boxes)
+    for first, last in pairwise([0, *spaces, len(boxes)]):
+        margin = _MARGIN[0] * proposed.height
         part = proposed._replace(
-            start=boxes[first, 0] if first else proposed.start,
-            end=boxes[:last, 2].max() if last < len(boxes) else proposed.end,
+            start=boxes[first, 0] - margin if first else proposed.start,
+            end=boxes[:last, 2].max() + margin if last < len(boxes) else proposed.end,
         )
-        shape = outline(
-            _fitted(part, boxes[first:last]).corners(), angle, record.width, record.height
-        )
-        if not breaks:
-            word.box, word.polygon, word.angle = shape["box"], shape["polygon"], shape["angle"]
-            return [word]
-        piece = Word(
-            id=record.new_id(), score=word.score, parents=[word.id], extra=word.extra, **shape
-        )
-        for member in members[first:last]:
-            member.word = piece.id
-            piece.components.append(member.id)
-        pieces.append(piece)
-    return pieces
+        corners = _fitted(part, boxes[first:last]).corners()
+        shape = outline(corners, proposed.angle, record.width, record.height)
+        piece = _offspring(record, [word], shape) if spaces else replace(word, **shape)
+        ink.give(piece, positions[first:last])
+        yield piece
 
 
-def fit_words(record: Record) -> None:
-    """Give each word its characters in order. One without any stays as it was proposed."""
-    inside = defaultdict(list)
-    for position, component in enumerate(record.components):
-        inside[component.word].append(position)
-    rims, words = Shapes.of(load_batch(record)).rims, []
-    for word in record.words:
-        members = [record.components[position] for position in inside[word.id]]
-        words += _pieces(record, word, members, rims[inside[word.id]]) if members else [word]
-    record.words = words
+def fit_words(record: Record, lines: list[list[Word]]) -> list[list[Word]]:
+    """Each line's words anew, with their characters. One without any stays as it was proposed."""
+    ink = _Ink(record)
+    return [
+        [piece for word in _joined(record, ink, line) for piece in _pieces(record, ink, word)]
+        for line in lines
+    ]

@@ -13,7 +13,9 @@ from scenetext.textmap.outlines import grow_outline
 
 _KERNEL_SHARE = 0.6
 """A word's score weighs the kernel's logits by this much, and those of text by the rest."""
-_CORE_STEPS = (np.arange(64)[:, None] + 0.5) / 64
+_PLAIN_THICKNESS = 24
+_SIZE_PRIOR = 0.3
+"""Logits for each e-fold of size in the image: most false alarms are a few pixels high."""
 _CERTAIN = 5.0
 """Logits count up to this much, so that one sure letter cannot carry a doubtful word."""
 
@@ -27,8 +29,6 @@ class Proposal:
     thickness: float
     """In pixels as the network saw them."""
     scale: float
-    core: np.ndarray
-    """The kernel's logit at even steps from the word's start to its end. It dips at a space."""
     look: int = 0
     """Proposals from the same look never compete."""
     cut: bool = False
@@ -44,13 +44,6 @@ def _contour(chance: np.ndarray, threshold: float) -> np.ndarray | None:
     if not contours:
         return None
     return (max(contours, key=cv2.contourArea)[:, 0].astype(np.float32) + 0.5) / STRIDE
-
-
-def _along_middle(cells: np.ndarray, polygon: np.ndarray) -> np.ndarray:
-    half = len(polygon) // 2
-    start, end = (polygon[0] + polygon[-1]) / 2, (polygon[half - 1] + polygon[half]) / 2
-    x, y = (start + _CORE_STEPS * (end - start)).astype(int).T
-    return cells[y.clip(0, len(cells) - 1), x.clip(0, cells.shape[1] - 1)]
 
 
 def read_proposals(maps: Maps, threshold: float) -> list[Proposal]:
@@ -85,8 +78,9 @@ def read_proposals(maps: Maps, threshold: float) -> list[Proposal]:
         direction = angle_of(cosine[label], sine[label])
         polygon, angle = grow_outline(contour, SHRINK * thickness, direction)
         polygon += (left, top)
-        core = _along_middle(maps.cells[Channel.KERNEL], polygon)
         polygon = maps.to_image(polygon).astype(np.float32)
-        score = 1 / (1 + math.exp(-mean_belief[label]))
-        proposals.append(Proposal(polygon, angle, score, thickness * STRIDE, maps.scale, core))
+        size = math.log(thickness * STRIDE / maps.scale / _PLAIN_THICKNESS)
+        prior = _SIZE_PRIOR * min(max(size, -1), 2)
+        score = 1 / (1 + math.exp(-mean_belief[label] - prior))
+        proposals.append(Proposal(polygon, angle, score, thickness * STRIDE, maps.scale))
     return proposals

@@ -5,7 +5,6 @@ import numpy as np
 
 from scenetext.errors import UsageError
 from scenetext.geometry import outline
-from scenetext.masks import store_features
 from scenetext.networks import network
 from scenetext.picture import Picture
 from scenetext.records import Box, Record, Word
@@ -58,11 +57,7 @@ def run(record: Record, picture: Picture, options: TextmapOptions) -> None:
             proposal.look = index
             proposal.cut = window != picture.bounds and _runs_out(proposal, window, picture.bounds)
             proposals.append(proposal)
-    chosen = merge_scales(proposals, options.min_score)
-    for found in chosen:
+    for found in merge_scales(proposals, options.min_score):
         polygon = np.clip(found.polygon, picture.bounds[:2], picture.bounds[2:])
         shape = outline(polygon, found.angle, record.width, record.height)
         record.words.append(Word(id=record.new_id(), score=round(found.score, 3), **shape))
-    if chosen:
-        ids = [word.id for word in record.words[-len(chosen) :]]
-        store_features(record, "cores", ids, np.array([each.core for each in chosen], np.float16))
