@@ -72,7 +72,7 @@ class _Ink:
         return [positions[index] for index in order.tolist()], boxes[order]
 
     def is_legible(self, word: Word) -> bool:
-        """Whether it is a straight row of likely characters, sure enough to overrule its outline."""
+        """Whether it is a straight row of likely characters, which may overrule its outline."""
         scores = [self._record.components[at].score or 0 for at in self._inside[word.id]]
         is_row = len(word.polygon) == 4 and not _is_stack(word)
         return is_row and sum(scores) > _LEGIBLE * len(scores)
@@ -107,11 +107,12 @@ def _joined(record: Record, ink: _Ink, line: list[Word]) -> Iterator[Word]:
     """A line's words, with those that the network broke in mid-word made whole."""
     runs = [line[:1]]
     for word, following in pairwise(line):
-        if ink.is_legible(word) and ink.is_legible(following):
-            if are_one_word(*(ink.in_order(each, word.angle)[1] for each in (word, following))):
-                runs[-1].append(following)
-                continue
-        runs.append([following])
+        pair = (word, following)
+        letters = (ink.in_order(each, word.angle)[1] for each in pair)
+        if all(map(ink.is_legible, pair)) and are_one_word(*letters):
+            runs[-1].append(following)
+        else:
+            runs.append([following])
     for run in runs:
         whole = run[0]
         if len(run) > 1:

@@ -53,7 +53,7 @@ def _ends(word: Word, extent: Extent, *, stacked: bool) -> _Ends:
         first = angle_of(*np.subtract(points[1], points[0]))
         last = angle_of(*np.subtract(points[half - 1], points[half - 2]))
         return _Ends(
-            _port(points[0], points[-1], first), _port(*points[half - 1 : half + 1], last), 0
+            _port(points[0], points[-1], first), _port(points[half - 1], points[half], last), 0
         )
     a, b, c, d = extent.corners().tolist()
     if stacked:
@@ -135,7 +135,7 @@ def line_outline(words: Sequence[Word]) -> tuple[np.ndarray, float]:
     if len(words) == 1:
         return polygons[0], words[0].angle
     chord = angle_of(*(polygons[-1].mean(axis=0) - polygons[0].mean(axis=0)))
-    mean = angle_of(*sum(text_axes(word.angle)[0] for word in words))
+    mean = angle_of(*np.sum([text_axes(word.angle)[0] for word in words], axis=0))
     turns = [_turn(mean, word.angle) for word in words]
     is_stack = abs(_turn(mean, chord)) > 45
     bent = max(turns) - min(turns) > _BENT * 2 or any(map(_is_curved, words))

@@ -11,7 +11,7 @@ from scenetext.picture import Picture
 from scenetext.textmap.channels import STRIDE, Channel
 
 Network = Callable[[np.ndarray], np.ndarray]
-"""uint8 RGB (rows, columns, 3), with sides that 32 divides, to (len(Channel), rows/4, columns/4)."""
+"""uint8 RGB (h, w, 3), with sides that 32 divides, to (len(Channel), h/4, w/4)."""
 Window = tuple[float, float, float, float]
 """Left, top, right, bottom in the full-size image."""
 

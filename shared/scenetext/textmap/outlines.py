@@ -9,7 +9,7 @@ from scenetext.geometry import angle_of, extent_of
 
 _LEVEL = 4.0
 """Degrees of tilt that may be the network's error and not the text's."""
-_SLACK = 1.12
+_SLACK = 1.16
 _STRAIGHT_FILL = 0.62
 """A kernel that fills less of its rectangle is curved."""
 _CONTOUR_POINTS = 56
@@ -51,9 +51,9 @@ def grow_outline(contour: np.ndarray, margin: float, direction: float) -> tuple[
     the top, and is all that there is to go on for a lone character.
     """
     _, (width, height), turn = cv2.minAreaRect(contour)
-    if max(width, height) > 3.5 * margin and min(width, height) > 2.5 * margin:
-        if cv2.contourArea(contour) < _STRAIGHT_FILL * width * height:
-            return _ribbon(contour, margin, direction)
+    can_bend = max(width, height) > 3.5 * margin and min(width, height) > 2.5 * margin
+    if can_bend and cv2.contourArea(contour) < _STRAIGHT_FILL * width * height:
+        return _ribbon(contour, margin, direction)
     # Ascenders and descenders tilt the tightest rectangle, so it must be clearly the tightest.
     angles = [0.0] if abs(direction) < _LEVEL else []
     angles += [direction, direction + (45 - turn - direction) % 90 - 45]

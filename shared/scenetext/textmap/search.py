@@ -18,7 +18,7 @@ _LARGE_TEXT = 48
 _BLOCK = 4
 """Closer looks are planned on blocks of this many cells a side."""
 _RUNS_OUT = logit(0.8)
-_LEAST_GAIN = 1.3
+_LEAST_GAIN = 1.45
 """A look that would enlarge the last one by less than this is not taken."""
 _LEVEL_PIXELS = 160e6
 """No look enlarges a picture past this, which bounds the memory of its maps."""
@@ -80,7 +80,7 @@ def _widened(maps: Maps, window: Window, bounds: Window) -> Window:
 def _closer_looks(
     network: Network, picture: Picture, scale: float, wanted: list[Window]
 ) -> Iterator[tuple[Maps, Window]]:
-    """A look at each window, widened until it cuts no word: a coarse look may miss part of a page."""
+    """A look at each window, widened until it cuts no word: coarse looks miss parts of pages."""
     waiting = np.array(wanted).reshape(-1, 4)
     while len(waiting):
         wider = tuple(waiting[0].tolist())

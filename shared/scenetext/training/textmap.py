@@ -110,7 +110,7 @@ def train_textmap(
             maps = network(torch.from_numpy(pixels).to(device))
         losses = textmap_losses(maps.float().contiguous(), torch.from_numpy(targets).to(device))
         optimiser.zero_grad()
-        torch.stack(list(losses.values())).sum().backward()  # type: ignore[no-untyped-call]
+        torch.stack(list(losses.values())).sum().backward()
         torch.nn.utils.clip_grad_norm_(trained, 3.0)
         for group in optimiser.param_groups:
             group["lr"] = schedule.rate_at(step)

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from scenetext.formats.truth import Sample
+from scenetext.sources import load_picture
 from scenetext.training.textmap_targets import Shapes, draw_targets, shapes_of
 
 _CACHE_BYTES = 10 << 30
@@ -23,8 +24,9 @@ class _Picture:
 
 
 def _decode(sample: Sample, shapes: Shapes) -> _Picture:
-    levels = [cv2.imread(str(sample.image), cv2.IMREAD_COLOR_RGB | cv2.IMREAD_IGNORE_ORIENTATION)]
-    size = np.array(levels[0].shape[1::-1])
+    source = load_picture(sample.image, ignore_exif=True)
+    levels = [source.whole()]
+    size = np.array([source.width, source.height])
     while min(levels[-1].shape[:2]) > 64:
         levels.append(cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
     kept = [level for level in levels if max(level.shape) <= _LONGEST_SIDE] or levels[-1:]
@@ -125,7 +127,7 @@ class Crops:
         crops, targets = [], []
         for index in random.choice(len(self._folders), count, p=self._chances):
             folder = self._folders[index]
-            picture = self._picture(folder[random.integers(len(folder))])
+            picture = self._picture(folder[int(random.integers(len(folder)))])
             matrix = _placement(picture, side, random)
             crop = _warp(picture, matrix, side, random.integers(0, 256, 3).tolist())
             crops.append(_relight(crop, random))

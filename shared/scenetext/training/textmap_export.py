@@ -32,6 +32,7 @@ class _Deployed(nn.Module):
         super().__init__()
         self.network = network
         folded = nn.utils.fuse_conv_bn_eval(network.conv_stem, network.bn1)
+        assert folded.bias is not None
         weight = folded.weight.detach() * network.gain
         self.stem = nn.Conv2d(4, 32, 3, 2, 1)
         self.stem.weight.data = nn.functional.pad(weight, (0, 0, 0, 0, 0, 1))
@@ -97,7 +98,7 @@ def _take_bytes(graph: onnx.GraphProto) -> None:
     """Pixels are quantised already, so feed them in place of the float planes."""
     first = next(node for node in graph.node if "planes" in node.input)
     first.CopyFrom(onnx.helper.make_node("Transpose", ["rgba"], first.output, perm=[0, 3, 1, 2]))
-    shape = [1, "height", "width", 4]
+    shape: list[int | str] = [1, "height", "width", 4]
     graph.input[0].CopyFrom(
         onnx.helper.make_tensor_value_info("rgba", onnx.TensorProto.UINT8, shape)
     )

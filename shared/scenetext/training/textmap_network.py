@@ -101,8 +101,7 @@ class TextmapNetwork(nn.Module):
         self.mix4 = nn.Sequential(_conv(32, 32, 3, depthwise=True, relu=False), _conv(32, 32))
         self.from4 = _conv(32, 32)
         self.head = nn.Conv2d(32, len(Channel), 1)
-        with torch.no_grad():
-            self.head.bias.copy_(torch.tensor(_PRIOR))
+        self.head.bias = nn.Parameter(torch.tensor(_PRIOR))
 
     def forward(self, pixels: Tensor) -> Tensor:
         self.bn1.eval()
