@@ -80,7 +80,10 @@ def main() -> NoReturn:
     process.leave(status)
 
 
-def _run(name: str | None, alone: bool, arguments: Sequence[str]) -> int:
+def build_app(
+    name: str | None = None, alone: bool = False, arguments: Sequence[str] = ()
+) -> typer.Typer:
+    """The commands that `arguments` may need. By default, all of them."""
     app = _new_app(None if alone else _HELP)
     for command in [name] if name else _all_commands(arguments):
         _add(app, command, stage_command(STAGES[command]) if command in STAGES else _load(command))
@@ -92,6 +95,11 @@ def _run(name: str | None, alone: bool, arguments: Sequence[str]) -> int:
         app.add_typer(train, name="train")
     if not alone:
         app.callback()(_root_options)
+    return app
+
+
+def _run(name: str | None, alone: bool, arguments: Sequence[str]) -> int:
+    app = build_app(name, alone, arguments)
     try:
         app(arguments, prog_name=name if alone else "scenetext")
     except SystemExit as stop:

@@ -75,8 +75,8 @@ def _defaults(stage: Stage, field: dataclasses.Field[Any]) -> str:
         for step in steps:
             value = step.values.get(field.name, field.default)
             if step.stage.name == stage.name and value != field.default:
-                recipes_by_value.setdefault(value, []).append(
-                    " ".join([recipe, *map(str, step.flags.values())])
-                )
+                names = recipes_by_value.setdefault(value, [])
+                if recipe not in names:
+                    names.append(" ".join([recipe, *map(str, step.flags.values())]))
     others = (f"{value} in {', '.join(names)}" for value, names in recipes_by_value.items())
     return "; ".join([str(field.default), *others])

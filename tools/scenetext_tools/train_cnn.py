@@ -22,7 +22,7 @@ def command(
         int, typer.Option(min=1, help="Views of labelled words to draw from each folder.")
     ] = 10000,
     steps: Annotated[int, typer.Option(min=1, help="Steps of about 1,000 windows.")] = 10000,
-    seed: Annotated[int, typer.Option(min=0)] = 0,
+    seed: Annotated[int, typer.Option(min=0, help="Seeds the first weights and the views.")] = 0,
 ) -> None:
     """Train the character CNN of `cnn-verify` on your own labelled folders.
 
