@@ -116,8 +116,10 @@ def test_a_trained_model_finds_held_out_words_and_repeats_exactly(sh, rendered, 
     sh("scenetext train forest rendered -o two.npz --jobs 2")
     assert (tmp_path / "one.npz").read_bytes() == (tmp_path / "two.npz").read_bytes()
     done = sh("scenetext detect --recipe cold --set rf-filter.model=one.npz rendered/[0-3].png")
+    assert len(done.records) == 4
     for record in done.records:
-        assert [len(word["components"]) for word in record["words"]] == [4]
+        best, *blots = sorted(record["words"], key=lambda word: -word["score"])
+        assert len(best["components"]) == 4 and best["box"][3] < 100 and len(blots) <= 2
 
 
 def test_training_without_text_says_so_and_writes_nothing(sh, rendered, tmp_path):

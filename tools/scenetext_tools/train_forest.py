@@ -27,7 +27,7 @@ def command(
     """Train the random forests of `rf-filter`, for both levels, on labelled words or lines.
 
     Images listed in a folder's validation.txt are left out. Give the result to both `rf-filter`
-    steps as --model. Training holds about 0.4 MB for each image in memory.
+    steps as --model. Every image's candidates are held in memory; --most bounds that.
 
     Example:
       scenetext train forest rendered -o mine.npz

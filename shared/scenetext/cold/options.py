@@ -10,6 +10,8 @@ from scenetext.stage import Stage, option
 class ColdOptions:
     """Add components on which the Canny and Sobel clouds agree, with their masks and features.
 
+    They take the place of any components, words and lines that the record holds.
+
     Example: cold examples/pictures/signs.jpg | rf-filter | group-lines | rf-filter --level line
     """
 
