@@ -281,7 +281,7 @@ def search(
     size becomes the next basic character. Our rule scans every column, and keeps punctuation too.
     """
     marks, ink = np.zeros(image.shape[:2], np.uint8), np.empty(INK_FIELDS)
-    rows, columns = marks.shape
+    rows, columns = image.shape[:2]
     step = 1 if rule.by_contrast else 3
     points, found = np.empty((2 * marks.size, 2), np.int32), np.empty((64, 3), np.int32)
     used = count = _integer(0)
