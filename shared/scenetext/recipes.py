@@ -2,32 +2,17 @@
 
 import shlex
 from collections.abc import Mapping
-from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
+from scenetext.cold.recipes import RECIPES as COLD_RECIPES
 from scenetext.errors import UsageError
 from scenetext.stage import Stage, Step, flag_of
+from scenetext.stroke.recipes import RECIPES as STROKE_RECIPES
+from scenetext.textmap.recipes import RECIPES as TEXTMAP_RECIPES
 
 DEFAULT_RECIPE = "fused"
-_FAMILIES = ("textmap", "stroke", "cold", "grouping", "verify")
-
-
-def _modules(name: str) -> list[Any]:
-    present = [f for f in _FAMILIES if find_spec(f"scenetext.{f}")]
-    names = [f"scenetext.{family}.{name}" for family in present]
-    return [import_module(name) for name in names if find_spec(name)]
-
-
-STAGES: dict[str, Stage] = {
-    stage.name: stage
-    for module in _modules("options")
-    for stage in vars(module).values()
-    if isinstance(stage, Stage)
-}
-RECIPES: dict[str, tuple[Step, ...]] = {
-    name: tuple(steps) for module in _modules("recipes") for name, steps in module.RECIPES.items()
-}
+RECIPES: dict[str, tuple[Step, ...]] = {**TEXTMAP_RECIPES, **STROKE_RECIPES, **COLD_RECIPES}
+STAGES = {step.stage.name: step.stage for steps in RECIPES.values() for step in steps}
 
 
 def steps_of(recipe: str) -> tuple[Step, ...]:

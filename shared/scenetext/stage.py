@@ -5,6 +5,7 @@ A family of stages is a package with three kinds of module:
 - `options.py` holds each stage's frozen options dataclass and its `Stage`. It stays light, since
   `--help` imports it. The dataclass's docstring is the command's help page.
 - `recipes.py` holds `RECIPES`: the steps, with the values that differ from the dataclasses' own.
+  `scenetext.recipes` gathers them, and every stage that they use becomes a command.
 - The module that `Stage.function` names holds `f(record, picture, options) -> None`, which
   changes the record in place. It is called from several threads at once, never for an error
   record, and the runner appends the `stages` entry afterwards.

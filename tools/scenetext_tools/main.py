@@ -7,7 +7,6 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
-from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
@@ -85,13 +84,13 @@ def build_app(
 ) -> typer.Typer:
     """The commands that `arguments` may need. By default, all of them."""
     app = _new_app(None if alone else _HELP)
-    for command in [name] if name else _all_commands(arguments):
+    commands = [name] if name else [] if arguments[:1] == ["train"] else [*COMMANDS, *STAGES]
+    for command in commands:
         _add(app, command, stage_command(STAGES[command]) if command in STAGES else _load(command))
     if name is None:
         train = _new_app(_TRAIN_HELP)
         for model in [word for word in arguments[1:2] if word in TRAINERS] or TRAINERS:
-            if find_spec(f"scenetext_tools.train_{model}"):
-                _add(train, model, _load(f"train_{model}"))
+            _add(train, model, _load(f"train_{model}"))
         app.add_typer(train, name="train")
     if not alone:
         app.callback()(_root_options)
@@ -109,11 +108,6 @@ def _run(name: str | None, alone: bool, arguments: Sequence[str]) -> int:
     finally:
         sys.stdout.flush()
     return 0
-
-
-def _all_commands(arguments: Sequence[str]) -> list[str]:
-    present = [name for name in COMMANDS if find_spec(f"scenetext_tools.{name}")]
-    return [] if arguments[:1] == ["train"] else [*present, *STAGES]
 
 
 def _load(module: str) -> Callable[..., Any]:
