@@ -6,7 +6,7 @@ from PIL import Image, ImageDraw, ImageFont
 
 from scenetext.geometry import box_corners, outline
 from scenetext.jsonl import record_line
-from scenetext.masks import Mask, store_masks
+from scenetext.masks import Mask, store_packed
 from scenetext.records import Component, Line, Record, Word
 
 
@@ -25,6 +25,16 @@ def add_word(record, shape, angle=0.0, *, line=False, **fields):
     if line:
         record.lines.append(Line(id=record.new_id(), score=word.score, words=[word.id], **place))
     return word
+
+
+def store_masks(record, masks):
+    """Keep `masks`, by id, for those of the record's components that have one."""
+    ids = [component.id for component in record.components if component.id in masks]
+    kept = [masks[key] for key in ids]
+    windows = [(mask.left, mask.top, *mask.pixels.shape[::-1]) for mask in kept]
+    scales = np.array([mask.scale for mask in kept], np.float64)
+    pixels = np.concatenate([np.zeros(0, bool), *(mask.pixels.ravel() for mask in kept)])
+    store_packed(record, ids, np.array(windows, np.int32).reshape(-1, 4), scales, pixels)
 
 
 def add_components(record, ink, stroke_width=3.0):

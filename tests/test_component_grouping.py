@@ -1,10 +1,11 @@
 import cv2
 import numpy as np
 import pytest
+from handmade import store_masks
 
 from scenetext.grouping.component_options import ComponentGroupingOptions
 from scenetext.grouping.components import group_components
-from scenetext.masks import Mask, store_masks
+from scenetext.masks import Mask
 from scenetext.records import Component, Record
 
 SIDE = 900

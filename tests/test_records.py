@@ -4,13 +4,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from handmade import store_masks
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from scenetext.arrays import pack
 from scenetext.errors import InputError
 from scenetext.jsonl import parse_record, read_records, record_line, snapshot
-from scenetext.masks import Mask, load_features, load_masks, store_features, store_masks
+from scenetext.masks import Mask, load_features, load_masks, store_features
 from scenetext.record_files import open_records
 from scenetext.records import Component, Record
 

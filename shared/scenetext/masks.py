@@ -1,6 +1,6 @@
 """Components' pixel masks and feature rows, kept in a record's arrays and keyed by id."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import cv2
@@ -18,15 +18,6 @@ class Mask(NamedTuple):
     left: int
     top: int
     scale: float
-
-    def box(self, width: int, height: int) -> Box:
-        """Its box in the full-size image: inside it, and never empty."""
-        rows, columns = self.pixels.shape
-        left = min(max(round(self.left / self.scale), 0), width - 1)
-        top = min(max(round(self.top / self.scale), 0), height - 1)
-        right = min(max(round((self.left + columns) / self.scale), left + 1), width)
-        bottom = min(max(round((self.top + rows) / self.scale), top + 1), height)
-        return left, top, right, bottom
 
     def filling(self, box: Box) -> np.ndarray:
         """The pixels stretched over the component's full-size `box`."""
@@ -52,16 +43,6 @@ def load_packed(record: Record) -> tuple[list[int], np.ndarray, np.ndarray, np.n
     bundle = record.arrays["masks"]
     pixels = np.unpackbits(bundle["bits"]).view(bool)
     return bundle["ids"].tolist(), bundle["windows"], bundle["scales"], pixels
-
-
-def store_masks(record: Record, masks: Mapping[int, Mask]) -> None:
-    """Keep the masks of the record's present components."""
-    ids = [component.id for component in record.components if component.id in masks]
-    kept = [masks[key] for key in ids]
-    windows = [(mask.left, mask.top, *mask.pixels.shape[::-1]) for mask in kept]
-    scales = np.array([mask.scale for mask in kept], np.float64)
-    pixels = np.concatenate([np.zeros(0, bool), *(mask.pixels.ravel() for mask in kept)])
-    store_packed(record, ids, np.array(windows, np.int32).reshape(-1, 4), scales, pixels)
 
 
 def load_masks(record: Record) -> dict[int, Mask]:
