@@ -85,6 +85,12 @@ def test_unreadable_inputs_become_error_records_and_pass_down_the_pipe(sh, tmp_p
         ("textmap in --model nothing.onnx", "no such model"),
         ("textmap in --region 5,5,2", "LEFT,TOP"),
         ("textmap in/a.png | swt --region 0,0,9,9", "already say how"),
+        ("textmap ''", "name is empty"),
+        ("textmap in --root nowhere", "no such folder"),
+        ("scenetext mask in -o -", "not standard output"),
+        ("touch m.onnx; textmap in --model m.onnx -o m.onnx", "is an input"),
+        ("scenetext redact --image-stdin --recipe fast -o in/a.png < in/a.png", "is an input"),
+        ("echo 1,1,9,9,a > in/gt_a.txt; scenetext report --truth in -o in/gt_a.txt", "is an input"),
         ("textmap in --resume", "needs -o"),
         ("scenetext detect in --set textmap.colour=red", "no option 'colour'"),
         ("scenetext detect in --set textmap.size=big", "Expected `int`"),
@@ -172,3 +178,38 @@ def test_another_programs_boxes_can_start_a_pipe(sh, tmp_path):
     (done,) = sh("swt r.jsonl | sce | gradfeat | svm-filter | cct | group-lines").records
     assert (done["owner"], done["words"][0]["text"]) == ("me", "EXIT")
     assert done["words"][0]["components"] and done["lines"]
+
+
+def test_another_programs_records_may_be_blank_and_take_stages_in_any_order(sh, tmp_path):
+    blank = {"version": 1, "recipe": "fast", "image": "in/a.png", "width": 320, "height": 120}
+    marked = blank | {"words": [{"box": [20, 36, 126, 82]}], "lines": [{"box": [0, 0, 50, 9]}]}
+    (tmp_path / "r.jsonl").write_text(f"{json.dumps(blank)}\n{json.dumps(marked)}")
+    assert sh("cnn-verify r.jsonl | tee checked.jsonl").records[1]["lines"]
+    assert [len(done["words"]) for done in sh("group-lines checked.jsonl").records] == [0, 1]
+
+
+@pytest.mark.parametrize("recipe", ["fast", "stroke"])
+def test_detect_searches_the_images_of_earlier_records_anew(sh, recipe):
+    earlier = f"{FAST} in/a.png --set textmap.min-score={int(recipe == 'stroke')}"
+    (again,) = sh(f"{earlier} | scenetext detect --recipe {recipe}").records
+    (direct,) = sh(f"scenetext detect in/a.png --recipe {recipe}").records
+    assert (again["recipe"], again["stages"]) == (recipe, direct["stages"])
+    assert [word["box"] for word in again["words"]] == [word["box"] for word in direct["words"]]
+    assert again["words"]
+
+
+def test_grouping_twice_keeps_characters_and_ids(sh):
+    (once,) = sh("scenetext detect in/a.png --recipe stroke --arrays | tee r.jsonl").records
+    (twice,) = sh("group-lines r.jsonl").records
+    assert once["words"][0]["components"] and twice["words"] == once["words"]
+    assert [line["id"] for line in twice["lines"]] == [line["id"] for line in once["lines"]]
+
+
+def test_cold_starts_again_after_textmap(sh):
+    (done,) = sh("textmap in/a.png | cold --recipe cold | rf-filter | group-lines").records
+    assert done["words"]
+
+
+def test_closed_standard_streams_do_no_harm(sh, tmp_path):
+    sh(f"{FAST} in/a.png -o r.jsonl <&- >&- 2>&-")
+    assert json.loads((tmp_path / "r.jsonl").read_text())["words"]

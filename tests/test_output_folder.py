@@ -56,6 +56,16 @@ def test_inputs_are_safe(tmp_path):
     assert name_for(OutputFolder(tmp_path, "mask", [tmp_path / "y.png"]), source) == "y~2.png"
 
 
+def test_a_run_never_reads_its_own_outputs(tmp_path):
+    (tmp_path / "empty").mkdir()
+    for inside in ("empty", "empty/out"):
+        with pytest.raises(UsageError, match="among the inputs"):
+            OutputFolder(tmp_path / inside, "crop", [tmp_path])
+    with pytest.raises(UsageError, match="among the inputs"):
+        OutputFolder(tmp_path / "out", "crop", ["first.jpg", tmp_path])
+    assert name_for(OutputFolder(tmp_path / "out", "crop", [tmp_path]), tmp_path / "x") == "x.png"
+
+
 @pytest.mark.parametrize("command", ["draw", "mask", "redact"])
 def test_commands_refuse_to_write_over_a_records_image(sh, tmp_path, command):
     save_image(tmp_path / "a.png", flat())

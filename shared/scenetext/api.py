@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from scenetext.errors import InputError
-from scenetext.inputs import Task, tasks_from, tasks_from_bytes
+from scenetext.inputs import Task, started_afresh, tasks_from, tasks_from_bytes
 from scenetext.picture import Picture
 from scenetext.pipeline import Overrides, recipe_calls, stage_call
 from scenetext.recipes import DEFAULT_RECIPE, steps_of
@@ -99,7 +99,7 @@ def _only_task(image: Source, recipe: str, reading: Reading) -> Task:
 
 def _tasks(source: Source, recipe: str, reading: Reading) -> Iterator[Task]:
     if isinstance(source, str | os.PathLike):
-        yield from tasks_from([os.fspath(source)], recipe, reading)
+        yield from started_afresh(tasks_from([os.fspath(source)], recipe, reading), recipe)
     elif isinstance(source, bytes):
         yield from tasks_from_bytes(source, recipe, reading)
     elif isinstance(source, np.ndarray | Image.Image):

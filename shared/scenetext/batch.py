@@ -1,18 +1,15 @@
 """A stage command or `detect` from end to end: inputs, stages, record files, and resuming."""
 
-import os
-import sys
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from functools import partial
 from itertools import islice
 from pathlib import Path
 
 from scenetext.errors import UsageError
-from scenetext.filetypes import MEDIA_SUFFIXES, kind_of
-from scenetext.inputs import Task, tasks_from
+from scenetext.inputs import Task, started_afresh, tasks_from
 from scenetext.jsonl import Snapshot, snapshot
-from scenetext.partial_files import partial_path
+from scenetext.overwriting import check_not_input
 from scenetext.pipeline import Call
 from scenetext.recipes import DEFAULT_RECIPE
 from scenetext.record_files import RecordFile, RecordStream, open_records
@@ -29,18 +26,25 @@ def run_batch(
     output: Path | None = None,
     keep: Path | None = None,
     arrays: bool = True,
+    afresh: bool = False,
     resume: bool = False,
     timing: bool = False,
     jobs: int = 1,
     scheduler: str | None = None,
 ) -> None:
-    """Write each input's record to `output`, and as it stood after each stage into `keep`."""
+    """Write each input's record to `output`, and as it stood after each stage into `keep`.
+
+    `afresh` is for a whole recipe, which replaces what an earlier run found.
+    """
     names = [f"{number}-{call.stage.name}.jsonl" for number, call in enumerate(calls, 1)]
     files = [*(keep / name for name in names if keep), output]
+    models = [call.given["model"] for call in calls if "model" in call.given]
     for file in filter(None, files):
-        check_not_input(file, paths)
+        check_not_input(file, [*paths, *models])
     recipe = calls[0].recipe or calls[0].stage.starts or DEFAULT_RECIPE
     tasks = tasks_from(paths, recipe, reading)
+    if afresh:
+        tasks = started_afresh(tasks, recipe)
     work: Callable[[Task], list[Snapshot]] = partial(_work, calls, bool(keep), arrays, timing)
     with ExitStack() as stack:
         if scheduler is not None:
@@ -63,30 +67,12 @@ def run_batch(
                 stream.write(state)
 
 
-def check_not_input(output: Path, paths: Sequence[str | Path]) -> None:
-    """Refuse to write records over an input, or over any image or video."""
-    for target in (output, partial_path(output)):
-        if not target.is_file():
-            continue
-        for path in paths or ["-"]:
-            with suppress(OSError):
-                status = os.fstat(sys.stdin.fileno()) if str(path) == "-" else Path(path).stat()
-                if os.path.samestat(status, target.stat()):
-                    raise UsageError(f"{target} is an input; write to another file")
-    if output.suffix.lower() in MEDIA_SUFFIXES or (output.is_file() and _is_media(output)):
-        raise UsageError(f"{output} names an image or video; records belong in a .jsonl file")
-
-
-def _is_media(path: Path) -> bool:
-    return kind_of(path, unknown="records") != "records"
-
-
 def _work(
     calls: Sequence[Call], keep: bool, arrays: bool, timing: bool, task: Task
 ) -> list[Snapshot]:
     picture, snapshots = task.picture(), []
     for call in calls:
-        call.run(task.record, picture, timing=timing)
+        call.run(task.record, picture, timing=timing, was_read=task.origin is not None)
         if keep:
             snapshots.append(snapshot(task.record))
     return [*snapshots, snapshot(task.record, arrays=arrays)]

@@ -58,6 +58,10 @@ def tasks_from(
 ) -> Iterator[Task]:
     """`recipe` is for new records. What cannot be read becomes a task with an error record."""
     names = [str(path) for path in paths]
+    if "" in names:  # Path takes it for the working directory.
+        raise UsageError("an input's name is empty")
+    if not reading.root.is_dir():
+        raise UsageError(f"--root {reading.root}: no such folder")
     if reading.image_stdin:
         if set(names) - {"-"}:
             raise UsageError("--image-stdin takes no file arguments")
@@ -73,6 +77,17 @@ def tasks_from(
             yield from _file(inside, recipe, reading, stills_only)
         if empty:
             yield _failure(name, recipe, f"{name}: no images or videos in this folder")
+
+
+def started_afresh(tasks: Iterable[Task], recipe: str) -> Iterator[Task]:
+    """Clear the results of an earlier run. Items made elsewhere, with no `stages`, stay."""
+    for task in tasks:
+        record = task.record
+        if record.error is None:
+            if record.stages:
+                record.clear()
+            record.recipe, record.stages = recipe, []
+        yield task
 
 
 def _file(name: str, recipe: str, reading: Reading, stills_only: bool) -> Iterator[Task]:

@@ -4,7 +4,9 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
+
+from scenetext.errors import UsageError
 
 
 def partial_path(path: Path) -> Path:
@@ -23,6 +25,19 @@ def whole_file(path: Path) -> Iterator[Path]:
         partial_path(path).replace(path)
     finally:
         partial_path(path).unlink(missing_ok=True)
+
+
+@contextmanager
+def open_text(output: Path | None) -> Iterator[TextIO]:
+    """A UTF-8 stream for `-o`: a whole file, or standard output."""
+    if output is None or str(output) == "-":
+        with open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False) as stream:
+            yield stream
+    elif output.is_dir():
+        raise UsageError(f"{output}: is a folder, but the output is a single file")
+    else:
+        with whole_file(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
+            yield file
 
 
 def lock(stream: BinaryIO, *, wait: bool = True) -> bool:

@@ -39,10 +39,18 @@ class Call:
         """What running it adds to the record's `stages`."""
         return {"name": self.stage.name, "options": asdict(self.options(record))}
 
-    def run(self, record: Record, picture: "Picture", *, timing: bool = False) -> None:
-        by_hand = not record.stages and (record.components or record.words)
-        if self.stage.needs and not by_hand and not any(map(record.has_run, self.stage.needs)):
-            suppliers = " or ".join(f"`{name}`" for name in self.stage.needs)
+    def run(
+        self, record: Record, picture: "Picture", *, timing: bool = False, was_read: bool = False
+    ) -> None:
+        """`was_read` tells another program's record of a blank image from a bare image."""
+        if record.stages:
+            first = STAGES.get(record.stages[0]["name"])
+            made_elsewhere = first is None or not first.starts
+        else:
+            made_elsewhere = was_read or bool(record.components or record.words)
+        needs = self.stage.needs
+        if needs and not made_elsewhere and not any(map(record.has_run, needs)):
+            suppliers = " or ".join(f"`{name}`" for name in needs)
             raise UsageError(f"{record.label}: run {suppliers} before `{self.stage.name}`")
         function, entry = resolve_name(self.stage.function), self.entry(record)
         began = time.perf_counter()

@@ -57,6 +57,11 @@ class Line(Outlined, kw_only=True):
     words: list[int] = []
 
 
+def mean_score(items: Iterable[Item]) -> float | None:
+    scores = [item.score for item in items if item.score is not None]
+    return round(sum(scores) / len(scores), 3) if scores else None
+
+
 class Record(msgspec.Struct, kw_only=True):
     version: int = VERSION
     recipe: str
@@ -92,11 +97,19 @@ class Record(msgspec.Struct, kw_only=True):
     def fail(self, message: str) -> None:
         """Become an error record. Half-finished results go, lest they be taken for whole ones."""
         self.error = printable(message)
+        self.clear()
+
+    def clear(self) -> None:
         self.components, self.words, self.lines = [], [], []
         self.arrays.clear()
 
     def has_run(self, stage: str) -> bool:
         return any(entry["name"] == stage for entry in self.stages)
+
+    def works_by_words(self) -> bool:
+        """Whether stages start from its words, even if none was found. `cold` discards them."""
+        finders = [entry["name"] for entry in self.stages if entry["name"] in ("textmap", "cold")]
+        return bool(self.words) or finders[-1:] == ["textmap"]
 
     def keep_components(self, components: Iterable[Component]) -> None:
         """Replace the components, and take those that are gone out of their words."""

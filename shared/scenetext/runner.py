@@ -44,11 +44,16 @@ def each_picture(
 def _detect_then(
     function: Callable[[Record, Picture], Result], calls: Sequence[Call], task: Task
 ) -> Result:
+    return function(task.record, detected(task, calls))
+
+
+def detected(task: Task, calls: Sequence[Call]) -> Picture:
+    """The task's pixels. A new record goes through `calls`; one that was read stays as it is."""
     picture = task.picture()
     if task.origin is None:
         for call in calls:
             call.run(task.record, picture)
-    return function(task.record, picture)
+    return picture
 
 
 def run_tasks(

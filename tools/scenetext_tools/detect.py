@@ -37,7 +37,8 @@ def command(
 ) -> None:
     """Find text: run a whole recipe in one process.
 
-    Writes one JSON record for each image, page or frame.
+    Writes one JSON record for each image, page or frame. Given records of an earlier run, it
+    searches their images anew.
 
     Examples:
       scenetext detect photos/ -o found.jsonl
@@ -53,6 +54,7 @@ def command(
         output=output,
         keep=keep,
         arrays=arrays,
+        afresh=True,
         resume=resume,
         timing=timing,
         jobs=jobs,

@@ -14,6 +14,9 @@ _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 
 def prepare(*, training: bool) -> None:
     """Call before numpy or OpenCV is imported, as they read the environment only then."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:  # Closed by whoever started us, as daemons do.
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115, PTH123
     if not training:
         # Images are spread over cores, not arithmetic: a pipe or `make -j` then swamps nothing.
         os.environ.update(dict.fromkeys(_POOLS, "1"))

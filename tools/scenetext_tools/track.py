@@ -1,4 +1,3 @@
-import sys
 from typing import Annotated, Literal
 
 import typer
@@ -34,10 +33,10 @@ def command(
       scenetext detect clip.mp4 --recipe fast | scenetext track | scenetext draw -o tracked.mp4
       scenetext track clip.mp4 --recipe fast --summary csv
     """
-    from scenetext.batch import check_not_input
     from scenetext.jsonl import snapshot
     from scenetext.outputs.saving import unbounded
-    from scenetext.partial_files import whole_file
+    from scenetext.overwriting import check_not_input
+    from scenetext.partial_files import open_text
     from scenetext.pipeline import parse_overrides
     from scenetext.record_files import open_records
     from scenetext.runner import each_picture
@@ -53,12 +52,10 @@ def command(
     records = track(frames, options)
     if summary:
         records = summarise(records, level, options.gap)
-    if summary != "csv":
+    if summary == "csv":
+        with open_text(output) as file:
+            write_csv(records, file)
+    else:
         with open_records(output, reading.root) as stream:
             for record in records:
                 stream.write(snapshot(record))
-    elif output is None or str(output) == "-":
-        write_csv(records, sys.stdout)
-    else:
-        with whole_file(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-            write_csv(records, file)

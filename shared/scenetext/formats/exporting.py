@@ -2,24 +2,21 @@
 
 import logging
 import os
-import sys
 import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from pathlib import Path, PurePath
-from typing import TextIO
 
 from msgspec.structs import replace
 
-from scenetext.batch import check_not_input
 from scenetext.errors import UsageError
 from scenetext.formats import writing
 from scenetext.formats.files import image_key
 from scenetext.formats.results import require, sound_records
 from scenetext.formats.truth import Level
 from scenetext.outputs.folder import OutputFolder
-from scenetext.partial_files import whole_file
+from scenetext.overwriting import check_not_input
+from scenetext.partial_files import open_text, whole_file
 from scenetext.records import Record
 from scenetext.sources import file_of
 
@@ -44,7 +41,7 @@ def export(
     if output is not None and not output.is_dir():
         check_not_input(output, paths)
     if form in _ONE_FILE:
-        with _open_text(output) as stream:
+        with open_text(output) as stream:
             _ONE_FILE[form](records, level, stream)
     elif output is None or str(output) == "-":
         raise UsageError(f"{form} has a file for each image: name a folder or a .zip with -o")
@@ -58,18 +55,6 @@ def _having(level: Level, records: Iterable[Record]) -> Iterator[Record]:
     for record in records:
         require(record, level)
         yield record
-
-
-@contextmanager
-def _open_text(output: Path | None) -> Iterator[TextIO]:
-    if output is None or str(output) == "-":
-        with open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False) as stream:
-            yield stream
-    elif output.is_dir():
-        raise UsageError(f"{output}: is a folder, but this format is a single file")
-    else:
-        with whole_file(output) as partial, partial.open("w", encoding="utf-8", newline="") as file:
-            yield file
 
 
 def _write_folder(

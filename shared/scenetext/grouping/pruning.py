@@ -2,7 +2,7 @@
 
 from scenetext.geometry import outline
 from scenetext.grouping.word_lines import line_outline
-from scenetext.records import Record, Word
+from scenetext.records import Record, Word, mean_score
 
 
 def keep_words(record: Record, kept: list[Word]) -> None:
@@ -14,13 +14,15 @@ def keep_words(record: Record, kept: list[Word]) -> None:
     record.keep_components(each for each in record.components if each.id not in lost)
     lines = []
     for line in record.lines:
-        if not (words := [by_id[member] for member in line.words if member in by_id]):
+        words = [by_id[member] for member in line.words if member in by_id]
+        if not words:
+            if not line.words:  # A user added it.
+                lines.append(line)
             continue
         if len(words) < len(line.words):
             shape = outline(*line_outline(words), record.width, record.height)
             line.box, line.polygon, line.angle = shape["box"], shape["polygon"], shape["angle"]
             line.words = [word.id for word in words]
-        if scores := [word.score for word in words if word.score is not None]:
-            line.score = round(sum(scores) / len(scores), 3)
+        line.score = mean_score(words)
         lines.append(line)
     record.lines = lines

@@ -1,33 +1,37 @@
 """The `group-lines` stage."""
 
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
 from scenetext.geometry import outline
 from scenetext.grouping.options import GroupLinesOptions
 from scenetext.grouping.order import put_in_reading_order
 from scenetext.grouping.word_lines import chain_words, line_outline
 from scenetext.picture import Picture
-from scenetext.records import Line, Record, Word
+from scenetext.records import Line, Record, Word, mean_score
 
 
-def _line(record: Record, words: list[Word]) -> Line:
-    scores = [word.score for word in words if word.score is not None]
-    return Line(
-        id=record.new_id(),
-        score=round(sum(scores) / len(scores), 3) if scores else None,
-        words=[word.id for word in words],
-        **outline(*line_outline(words), record.width, record.height),
-    )
+def _lines(record: Record, rows: list[list[Word]]) -> Iterator[Line]:
+    """A line that the record had already keeps its id and its other fields."""
+    known = {tuple(line.words): line for line in record.lines}
+    for words in rows:
+        members = [word.id for word in words]
+        shape = outline(*line_outline(words), record.width, record.height)
+        line = known.get(tuple(members)) or Line(id=record.new_id(), words=members, **shape)
+        yield replace(line, score=mean_score(words), **shape)
 
 
 def run(record: Record, picture: Picture, options: GroupLinesOptions) -> None:
     # The modules for components are imported late, so that `fast` never waits for numba.
-    if record.words or record.has_run("textmap"):
+    if record.works_by_words():
         lines = chain_words(record.words, options.line_gap)
-        if record.components:
+        if any(component.word is not None for component in record.components):
             from scenetext.grouping.word_fit import fit_words
 
             lines = fit_words(record, lines)
         record.words = [word for words in lines for word in words]
-        record.lines = [_line(record, words) for words in lines]
+        record.lines = list(_lines(record, lines))
     else:
         from scenetext.grouping.components import group_components
 

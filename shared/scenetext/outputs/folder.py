@@ -12,15 +12,12 @@ from pathlib import Path
 
 from scenetext.errors import InputError, UsageError
 from scenetext.formats.files import part_suffix
+from scenetext.overwriting import is_among
 from scenetext.records import Record
 
 LEDGER = ".scenetext"
 _LONGEST_STEM = 200  # bytes; most file systems allow 255, and endings need room
 log = logging.getLogger(__name__)
-
-
-def same_file(first: Path, second: Path) -> bool:
-    return first.exists() and second.exists() and first.samefile(second)
 
 
 class OutputFolder:
@@ -33,12 +30,16 @@ class OutputFolder:
 
     def __init__(self, path: Path, command: str, inputs: Sequence[str | Path] = ()) -> None:
         self.path, self._command, self._last_renamed = path, command, b""
+        if str(path) == "-":
+            raise UsageError("this command writes files, not standard output: name a folder")
         if path.exists() and not path.is_dir():
             raise UsageError(f"{path}: is a file, but the output must be a folder")
         self._inputs = {Path(given).resolve() for given in inputs}
         here = path.resolve()
-        if self._inputs & {here, *here.parents} and path.exists() and any(path.iterdir()):
-            raise UsageError(f"{path}: its files are among the inputs; choose another folder")
+        around = self._inputs & {here, *here.parents}
+        # The first folder is listed before anything is written, so a new one in it is not seen.
+        if around and (path.exists() or around != {here.parent} & {Path(inputs[0]).resolve()}):
+            raise UsageError(f"{path}: its files would be among the inputs; choose another folder")
 
     def file(self, record: Record, source: Path, ending: str, *, parts: bool = True) -> Path:
         """Where to write for `record`, whose image is at `source`.
@@ -47,7 +48,7 @@ class OutputFolder:
         """
         tail = (part_suffix(record.frame, record.page) if parts else "") + ending
         owner, wanted = self._owner(record, source), _stem(record)
-        if same_file(self.path / (wanted + tail), source):
+        if is_among(self.path / (wanted + tail), [source]):
             raise InputError(f"{record.image}: would be overwritten; choose another output folder")
         with self.lock():
             stem = self._stem_of(owner, wanted)

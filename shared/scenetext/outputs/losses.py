@@ -33,7 +33,7 @@ def has_outlines(record: Record, level: Level) -> bool:
     """Whether the run has come far enough to be scored at this level."""
     if record.has_run("group-lines") or record.lines:
         return True
-    return level == "words" and (record.has_run("textmap") or bool(record.words))
+    return level == "words" and record.works_by_words()
 
 
 def score_stages(

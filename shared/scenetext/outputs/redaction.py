@@ -15,6 +15,7 @@ from scenetext.outputs.shapes import fill, polygon_of, text_height
 from scenetext.pipeline import Call, Overrides, recipe_calls
 from scenetext.recipes import steps_of
 from scenetext.records import Item, Record
+from scenetext.runner import detected
 from scenetext.sources import picture_of
 from scenetext.stills import HALVED_ABOVE
 
@@ -51,11 +52,10 @@ def redacted_file(
     calls: Sequence[Call], margin: float, color: tuple[int, ...], suffix: str | None, task: Task
 ) -> Encoded:
     """Made from the pixels alone. By default a JPEG stays one, and all else becomes PNG."""
-    record, picture = task.record, task.picture()
+    record = task.record
     if record.frame is not None:
         raise InputError(f"{record.label}: this is video, and only still images can be redacted")
-    for call in calls if task.origin is None else ():
-        call.run(record, picture)
+    picture = detected(task, calls)
     if record.width * record.height > HALVED_ABOVE:
         picture = picture_of(record, task.root, full_size=True)
     pixels = np.require(picture.whole(), requirements=["C", "W"])  # In place, as it may be huge.

@@ -11,7 +11,8 @@ import numpy as np
 
 from scenetext.errors import InputError, UsageError
 from scenetext.filetypes import MEDIA_SUFFIXES
-from scenetext.outputs.folder import OutputFolder, same_file
+from scenetext.outputs.folder import OutputFolder
+from scenetext.overwriting import is_among
 from scenetext.partial_files import whole_file
 from scenetext.picture import Picture
 from scenetext.records import Record
@@ -77,7 +78,7 @@ class Destination:
             raise UsageError(f"{self._path}: holds one output, but there are more; name a folder")
         named = {Path(given).resolve() for given in self._inputs}
         among = self._path.exists() and named & set(self._path.resolve().parents)
-        if among or any(same_file(self._path, path) for path in (source, *named)):
+        if among or is_among(self._path, [source, *self._inputs, "-"]):
             raise UsageError(f"{self._path}: is an input, and would be overwritten")
         self._used = True
         return self._path
