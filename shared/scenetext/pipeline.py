@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -37,7 +37,7 @@ class Call:
 
     def entry(self, record: Record) -> dict[str, Any]:
         """What running it adds to the record's `stages`."""
-        return {"name": self.stage.name, "options": asdict(self.options(record))}
+        return {"name": self.stage.name, "options": dict(vars(self.options(record)))}
 
     def run(
         self, record: Record, picture: "Picture", *, timing: bool = False, was_read: bool = False

@@ -16,13 +16,13 @@ class TextmapOptions:
 
     model: str = option("textmap", "A shipped model's name, or a file from `train textmap`.")
     size: int = option(
-        560,
+        384,
         "Side of a square with as many pixels as the first look at an ordinary photograph.",
         low=32,
         high=8192,
     )
     detail: float = option(
-        0.7, "Readiness to look closer, from 0 (never) to 1 (everywhere).", low=0, high=1
+        0.85, "Readiness to look closer, from 0 (never) to 1 (everywhere).", low=0, high=1
     )
     max_scale: float = option(
         2.0, "The closest look, as a multiple of the picture's own size.", low=0.01, high=4

@@ -7,5 +7,5 @@ from scenetext.textmap.options import TEXTMAP
 
 RECIPES = {
     "fused": (Step(TEXTMAP), *INSIDE_WORDS, Step(GROUP_LINES)),
-    "fast": (Step(TEXTMAP, {"size": 448}), Step(GROUP_LINES)),
+    "fast": (Step(TEXTMAP, {"size": 352, "detail": 0.7}), Step(GROUP_LINES)),
 }

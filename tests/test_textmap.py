@@ -1,0 +1,107 @@
+import cv2
+import numpy as np
+import pictures
+import pytest
+import shapely
+
+import scenetext
+from scenetext.formats.truth import Region, Truth, rectangle
+from scenetext.geometry import Extent
+from scenetext.picture import Picture
+from scenetext.scoring import score_polygons
+from scenetext.textmap.channels import STRIDE, Channel
+from scenetext.textmap.maps import Maps, compute_maps
+from scenetext.textmap.proposals import read_proposals
+from scenetext.training.textmap_targets import Target, draw_targets, shapes_of
+
+
+def overlap(one, other):
+    one, other = shapely.Polygon(one), shapely.Polygon(other)
+    return one.intersection(other).area / one.union(other).area
+
+
+def read_back(polygon):
+    """What detection makes of the very maps that training asks for."""
+    shapes = shapes_of(Truth([Region(polygon.astype(np.float32))]))
+    targets = draw_targets(shapes, np.eye(2, 3), 512)
+    cells = targets[: len(Channel)].copy()
+    for mask in (Target.KERNEL, Target.TEXT):
+        chance = targets[mask].clip(0.01, 0.99)
+        cells[mask] = np.log(chance / (1 - chance))
+    (proposal,) = read_proposals(Maps(cells, 0, 0, 1.0), 0.5)
+    return proposal
+
+
+@pytest.mark.parametrize("angle", [0, 12, 45, 90, 180, -70])
+@pytest.mark.parametrize(("length", "height"), [(200, 40), (50, 50), (40, 160)])
+def test_targets_decode_to_the_word_that_drew_them(angle, length, height):
+    polygon = Extent(angle, -length / 2, -height / 2, length / 2, height / 2).corners() + 256
+    proposal = read_back(polygon)
+    assert overlap(proposal.polygon, polygon) > 0.88
+    assert np.abs(proposal.polygon - polygon).max() < 5
+
+
+def test_a_curved_word_gets_an_outline_that_follows_it():
+    turns = np.radians(np.linspace(160, 20, 8))
+    arc = np.column_stack([np.cos(turns), -np.sin(turns)])
+    polygon = np.vstack([arc * 200, arc[::-1] * 160]) + np.array([256, 300])
+    proposal = read_back(polygon)
+    assert overlap(proposal.polygon, polygon) > 0.8
+    assert np.abs(proposal.polygon[0] - polygon[0]).max() < 25
+
+
+@pytest.mark.parametrize("shape", [(1500, 2100), (5001, 90), (37, 45)])
+def test_tiles_join_into_the_map_of_the_whole(shape):
+    def blurring_network(pixels):
+        assert pixels.shape[0] % 32 == pixels.shape[1] % 32 == 0
+        assert pixels.shape[0] * pixels.shape[1] < 800**2
+        blurred = cv2.blur(pixels[..., 0], (25, 25))[::STRIDE, ::STRIDE]
+        return np.stack([blurred] * len(Channel)).astype(np.float32)
+
+    pixels = pictures.noise(*shape[::-1])
+    maps = compute_maps(blurring_network, Picture.of(pixels), 1.0, (0, 0, *shape[::-1]))
+    whole = cv2.blur(pixels[..., 0], (25, 25))[::STRIDE, ::STRIDE]
+    assert maps.cells.shape[1:] == whole.shape
+    assert np.array_equal(maps.cells[0, :-4, :-4], whole[:-4, :-4])
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        pictures.tiny_crop,
+        pictures.screenshot,
+        pictures.receipt,
+        pictures.dense_page,
+        pictures.huge_photograph,
+    ],
+)
+def test_the_default_finds_the_words_at_every_scale(make):
+    page = make()
+    found = [np.array(word.polygon) for word in scenetext.detect(page.pixels).words]
+    counts = score_polygons([Region(rectangle(*box)) for box in page.boxes], found, "iou").counts
+    assert counts.recall >= 0.95 and counts.precision >= 0.95
+
+
+@pytest.mark.parametrize("angle", [0, 30, 60, 90, -90])
+def test_a_turned_line_is_found_with_its_angle(angle):
+    upright = pictures.word("Garden Centre", 48, np.full((500, 500, 3), 230, np.uint8)).pixels
+    turn = cv2.getRotationMatrix2D((250, 250), angle, 1)
+    record = scenetext.detect(cv2.warpAffine(upright, turn, (500, 500), borderValue=(230,) * 3))
+    (line,) = record.lines
+    assert len(line.words) == 2
+    assert line.angle == pytest.approx(angle, abs=4)
+
+
+def test_fused_gives_each_word_its_characters_and_their_colour():
+    page = pictures.word("HOTEL", 90, np.full((300, 500, 3), 235, np.uint8), "#b01020")
+    record = scenetext.detect(page.pixels)
+    (word,) = record.words
+    assert word.components == [c.id for c in sorted(record.components, key=lambda c: c.box)]
+    assert len(word.components) == 5
+    for character in record.components:
+        assert character.color == pytest.approx((0xB0, 0x10, 0x20), abs=12)
+
+
+@pytest.mark.parametrize("pixels", [pictures.noise(640, 480), pictures.foliage(640, 480)])
+def test_texture_holds_no_words(pixels):
+    assert scenetext.detect(pixels).words == []

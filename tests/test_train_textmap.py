@@ -1,0 +1,43 @@
+import shutil
+from pathlib import Path
+
+import pytest
+import torch
+
+from scenetext.stage import model_path
+from scenetext.training.depthwise import DepthwiseConv2d
+from scenetext.training.textmap_export import from_onnx
+
+PICTURES = Path(__file__).parents[1] / "examples" / "pictures"
+
+
+@pytest.mark.parametrize(("size", "stride"), [(3, 1), (5, 1), (3, 2), (5, 2)])
+def test_the_fast_depthwise_gradients_are_torch_s_own(size, stride):
+    torch.manual_seed(0)
+    layer, image = DepthwiseConv2d(6, size, stride), torch.randn(2, 6, 12, 8, requires_grad=True)
+    ours, theirs = (
+        torch.autograd.grad(layer.train(fast)(image).square().sum(), [image, layer.weight])
+        for fast in (True, False)
+    )
+    torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=1e-4)
+
+
+def test_fine_tuning_resumes_and_gives_a_usable_model(sh, tmp_path):
+    for name in ("mine", "other"):
+        shutil.copytree(PICTURES, tmp_path / name)
+    train = "scenetext train textmap --batch 4 -o mine.onnx"
+    sh(f"{train} mine --steps 2")
+    resumed = sh(f"{train} mine --steps 3")
+    assert "going on from step 2" in resumed.stderr
+    assert "other folders" in sh(f"{train} other --steps 4", status=2).stderr
+
+    before, after = from_onnx(model_path("textmap")), from_onnx(tmp_path / "mine.onnx")
+    assert 0 < (before.head.weight - after.head.weight).abs().max() < 0.01
+    sh("textmap mine/signs.jpg --model mine.onnx -o found.jsonl")
+    assert sh("scenetext eval found.jsonl --truth mine --json").records[0]["f"] > 0.8
+
+
+def test_a_file_that_is_no_model_is_named(sh, tmp_path):
+    (tmp_path / "notes.onnx").write_text("not a model")
+    done = sh(f"scenetext train textmap {PICTURES} --start notes.onnx -o new.onnx", status=1)
+    assert "notes.onnx: not a model" in done.stderr
