@@ -24,9 +24,10 @@ from scenetext.partial_files import whole_file
 from scenetext.pipeline import recipe_calls
 from scenetext.records import Record
 from scenetext.sources import load_picture
-from scenetext.training.forest import PLANS, spread_over
+from scenetext.training.forest import PLANS
 from scenetext.training.forest_fit import Examples, fit_forest
 from scenetext.training.forest_labels import UNSURE, label_components
+from scenetext.training.sets import spread_over
 
 KS = (2, 4, 6, 8, 10, 12)
 

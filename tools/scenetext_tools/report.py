@@ -40,7 +40,7 @@ def command(
       scenetext detect examples/pictures/signs.jpg --keep run -o found.jsonl
       scenetext report run --truth examples/pictures -o report.html
     """
-    from scenetext.formats.files import list_files
+    from scenetext.formats.reading import label_paths
     from scenetext.formats.truth_set import load_truth
     from scenetext.outputs.report import page
     from scenetext.outputs.review import read_run, review, stage_files
@@ -48,8 +48,7 @@ def command(
     from scenetext.partial_files import whole_file
 
     paths = stage_files(files or [Path("-")])
-    beside_truth = list_files(truth) if truth else []
-    check_not_input(output, [*paths, *(f.path for f in beside_truth if f.suffix != ".html")])
+    check_not_input(output, [*paths, *(label_paths(truth) if truth else ())])
     labels = load_truth(truth) if truth else None
     level = level or (labels.level if labels else "words")
     reviewed = review([read_run(path, root) for path in paths], labels, protocol, level)

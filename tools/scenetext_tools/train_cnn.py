@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from scenetext.errors import InputError, UsageError
+from scenetext.errors import UsageError
 
 
 def command(
@@ -34,17 +34,14 @@ def command(
 
         scenetext train cnn rendered --steps 50 -o mine.onnx
     """
-    from scenetext.formats.datasets import load_dataset
     from scenetext.partial_files import whole_file
     from scenetext.training.cnn import detections_in, gather, train_cnn
     from scenetext.training.cnn_network import to_onnx
+    from scenetext.training.sets import training_sets
 
     if output.exists():
         raise UsageError(f"{output}: already exists; name a new file")
-    samples = [load_dataset(folder, "train") for folder in folders]
-    for folder, found in zip(folders, samples, strict=True):
-        if not found:
-            raise InputError(f"{folder}: no images to train on")
+    samples = training_sets(folders, output)
     detections = detections_in(mined, samples) if mined else {}
     output.parent.mkdir(parents=True, exist_ok=True)
     network = train_cnn(gather(samples, detections, words, seed), steps, seed)

@@ -3,7 +3,6 @@ from typing import Annotated, Literal
 
 import typer
 
-from scenetext.errors import InputError
 from scenetext_tools.options import Jobs, Overrides
 
 
@@ -36,15 +35,11 @@ def command(
     Example:
       scenetext train svm rendered --vectors 64 -o mine.npz
     """
-    from scenetext.formats.datasets import load_dataset
     from scenetext.partial_files import whole_file
     from scenetext.pipeline import parse_overrides
-    from scenetext.training.forest import spread_over
+    from scenetext.training.sets import training_sets
     from scenetext.training.svm import train_svm
 
-    samples = [spread_over(load_dataset(folder, "train"), most) for folder in folders]
-    for folder, found in zip(folders, samples, strict=True):
-        if not found:
-            raise InputError(f"{folder}: no images to train on")
+    samples = training_sets(folders, output, most)
     with whole_file(output) as path, path.open("wb") as file:
         train_svm(samples, recipe, parse_overrides(overrides), vectors, seed, jobs).save(file)

@@ -36,8 +36,8 @@ def command(
     """
     import torch
 
-    from scenetext.formats.datasets import load_dataset
     from scenetext.partial_files import whole_file
+    from scenetext.training.sets import training_sets
     from scenetext.training.textmap import Checkpoint, Schedule, train_textmap
     from scenetext.training.textmap_crops import Crops
     from scenetext.training.textmap_export import from_onnx, to_onnx
@@ -45,10 +45,7 @@ def command(
 
     if share and len(share) != len(folders):
         raise UsageError(f"give --share once for each of the {len(folders)} folders, or not at all")
-    samples = [load_dataset(folder, "train") for folder in folders]
-    for folder, found in zip(folders, samples, strict=True):
-        if not found:
-            raise InputError(f"{folder}: no images to train on")
+    samples = training_sets(folders, output)
     if not any(sample.truth.regions for found in samples for sample in found):
         raise InputError(f"{folders[0]}: no labelled text to train on")
 

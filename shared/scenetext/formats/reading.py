@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import islice
-from pathlib import PurePath
+from pathlib import Path, PurePath
 
 from scenetext.errors import InputError
 from scenetext.formats import rows
 from scenetext.formats.characters import CharacterFile, words_of
 from scenetext.formats.csv_labels import read_csv
-from scenetext.formats.files import File, decode_lines, pairing_stem, read_files
+from scenetext.formats.files import File, decode_lines, list_files, pairing_stem, read_files
 from scenetext.formats.json_labels import holds_paddle, read_json, read_paddle
 from scenetext.formats.totaltext import holds_total_text, read_total_text
 from scenetext.formats.truth import Entry, Truth
@@ -23,6 +23,11 @@ _NOT_LABELS = re.compile(r"(validation|readme|licen[cs]e|filestate)\.", re.IGNOR
 _MASK = re.compile(r".+_gt\.(png|bmp)", re.IGNORECASE)
 _ROWS_TO_RECOGNISE = 5
 log = logging.getLogger(__name__)
+
+
+def label_paths(path: Path) -> set[Path]:
+    """The files on disk that may hold the labels of a file, folder or zip."""
+    return {f.path for f in list_files(path) if f.member or f.suffix in LABEL_SUFFIXES}
 
 
 def is_mask(file: File) -> bool:

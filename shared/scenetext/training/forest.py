@@ -76,11 +76,6 @@ def train_forests(
     return fit_forests(scenes, PLANS[recipe], calls, seed, jobs)
 
 
-def spread_over(samples: Sequence[Sample], most: int | None) -> list[Sample]:
-    count = min(most or len(samples), len(samples))
-    return [samples[index * len(samples) // count] for index in range(count)]
-
-
 def find_scenes(
     folders: Sequence[Sequence[Sample]], cold: Call, turns: Sequence[float], jobs: int
 ) -> list[Scene]:

@@ -1,0 +1,28 @@
+"""The labelled images that a trainer is given."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from scenetext.errors import InputError
+from scenetext.formats.datasets import load_dataset
+from scenetext.formats.reading import label_paths
+from scenetext.formats.truth import Sample
+from scenetext.overwriting import check_not_input
+
+
+def training_sets(
+    folders: Sequence[Path], output: Path, most: int | None = None
+) -> list[list[Sample]]:
+    """Each folder's train split. The model must not replace any of their images or labels."""
+    sets = []
+    for folder in folders:
+        sets.append(spread_over(load_dataset(folder, "train"), most))
+        if not sets[-1]:
+            raise InputError(f"{folder}: no images to train on")
+        check_not_input(output, label_paths(folder))
+    return sets
+
+
+def spread_over(samples: Sequence[Sample], most: int | None) -> list[Sample]:
+    count = min(most or len(samples), len(samples))
+    return [samples[index * len(samples) // count] for index in range(count)]
