@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from scenetext.cold import figures
 from scenetext.cold.clouds import cloud_feature_names
 from scenetext.cold.context import spelled_out
-from scenetext.cold.filters import keep_words
+from scenetext.cold.filters import keep_passing
 from scenetext.cold.forest import load_forests
 from scenetext.errors import InputError
 from scenetext.formats.datasets import load_dataset
@@ -122,7 +122,7 @@ def test_a_run_of_letters_gives_way_only_to_all_its_letters():
 def test_a_line_shrinks_to_the_words_that_pass_and_keeps_its_id():
     record = run_recipe(picture_of(sign("DUNE ROAD", (360, 120))), "cold", steps=3)
     (first, second), line_id = record.words, record.lines[0].id
-    keep_words(record, record.words, [0.1, 0.9], 0.5)
+    keep_passing(record, record.words, [0.1, 0.9], 0.5)
     (line,) = record.lines
     assert (line.id, line.words, line.score, line.box) == (line_id, [second.id], 0.9, second.box)
     assert {each.id for each in record.components} == set(second.components)

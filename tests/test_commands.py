@@ -80,6 +80,9 @@ def test_unreadable_inputs_become_error_records_and_pass_down_the_pipe(sh, tmp_p
     [
         ("sce in/a.png", "run `swt`"),
         ("swt in/a.png | svm-filter", "`gradfeat`"),
+        ("swt in/a.png | scenetext crop -o crops", "run `group-lines` or `textmap`"),
+        ("textmap in/a.png | scenetext crop --level chars -o crops", "run `swt` or `cold`"),
+        ("scenetext train svm in -o in/a.png", "names an image"),
         ("textmap in --recipe quick", "choose from"),
         ("textmap in --min-score 7", "at most 1"),
         ("textmap in --model nothing.onnx", "no such model"),

@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 
 from scenetext.arrays import Arrays
-from scenetext.errors import printable
+from scenetext.errors import UsageError, printable
 
 VERSION = 1
 
@@ -18,6 +18,11 @@ Box = tuple[int, int, int, int]
 """Left, top, right, bottom on pixel edges of the full-size image; right and bottom exclusive."""
 Polygon = list[tuple[int, int]]
 """Clockwise from the text's top left."""
+_SUPPLIERS = {
+    "components": ("swt", "cold"),
+    "words": ("group-lines", "textmap"),
+    "lines": ("group-lines",),
+}
 
 
 class Item(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -105,6 +110,14 @@ class Record(msgspec.Struct, kw_only=True):
 
     def has_run(self, stage: str) -> bool:
         return any(entry["name"] == stage for entry in self.stages)
+
+    def require(self, items: str) -> None:
+        """Refuse a record from too early in a pipe to have `components`, `words` or `lines`."""
+        suppliers = _SUPPLIERS[items]
+        has_only_others = (self.components or self.words) and not getattr(self, items)
+        if has_only_others and self.stages and not any(map(self.has_run, suppliers)):
+            stages = " or ".join(f"`{name}`" for name in suppliers)
+            raise UsageError(f"{self.label}: has no {items} yet; run {stages} first")
 
     def works_by_words(self) -> bool:
         """Whether stages start from its words, even if none was found. `cold` discards them."""

@@ -10,7 +10,7 @@ from scenetext.cold.lines import describe_words
 from scenetext.cold.options import RfFilterOptions
 from scenetext.cold.stage import load_candidates
 from scenetext.errors import UsageError
-from scenetext.geometry import extent_of, outline
+from scenetext.grouping.pruning import keep_words
 from scenetext.mask_batch import load_batch, store_batch
 from scenetext.picture import Picture
 from scenetext.records import Record, Word
@@ -24,7 +24,7 @@ def run(record: Record, picture: Picture, options: RfFilterOptions) -> None:
         raise UsageError("rf-filter --level line needs lines: run `group-lines` before it")
     else:
         words, table = describe_words(record, picture)
-        keep_words(record, words, forests.line.vote(table) if words else [], options.line_score)
+        keep_passing(record, words, forests.line.vote(table) if words else [], options.line_score)
 
 
 def filter_components(
@@ -46,7 +46,7 @@ def filter_components(
         component.score = score
 
 
-def keep_words(
+def keep_passing(
     record: Record, judged: Sequence[Word], scores: Sequence[float] | np.ndarray, min_score: float
 ) -> None:
     """Drop the judged words that score too little, and fit their lines to what is left."""
@@ -55,18 +55,7 @@ def keep_words(
         word.score = round(float(score), 3)
         if score < min_score:
             failed.add(word.id)
-    record.words = [word for word in record.words if word.id not in failed]
-    by_id = {word.id: word for word in record.words}
-    for line in record.lines:
-        words = [by_id[key] for key in line.words if key in by_id]
-        if 0 < len(words) < len(line.words):
-            corners = extent_of([p for word in words for p in word.polygon], line.angle).corners()
-            fitted = outline(corners, line.angle, record.width, record.height)
-            line.box, line.polygon = fitted["box"], fitted["polygon"]
-        line.words = [word.id for word in words]
-        if known := [word.score for word in words if word.score is not None]:
-            line.score = round(sum(known) / len(known), 3)
-    record.lines = [line for line in record.lines if line.words]
+    keep_words(record, [word for word in record.words if word.id not in failed])
     members = {key for word in record.words for key in word.components}
     record.keep_components(each for each in record.components if each.id in members)
     store_batch(record, load_batch(record))

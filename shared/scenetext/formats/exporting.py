@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from scenetext.errors import UsageError
 from scenetext.formats import writing
 from scenetext.formats.files import image_key
-from scenetext.formats.results import require, sound_records
+from scenetext.formats.results import sound_records
 from scenetext.formats.truth import Level
 from scenetext.outputs.folder import OutputFolder
 from scenetext.overwriting import check_not_input
@@ -53,7 +53,7 @@ def export(
 
 def _having(level: Level, records: Iterable[Record]) -> Iterator[Record]:
     for record in records:
-        require(record, level)
+        record.require(level)
         yield record
 
 

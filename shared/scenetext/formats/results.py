@@ -14,11 +14,6 @@ from scenetext.jsonl import numbered_lines, parse_record
 from scenetext.records import Record
 
 _RECORD_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{.*"recipe"\s*:', re.DOTALL)
-_SUPPLIERS = {
-    "components": ("swt", "cold"),
-    "words": ("group-lines", "textmap"),
-    "lines": ("group-lines",),
-}
 log = logging.getLogger(__name__)
 
 
@@ -53,15 +48,6 @@ def sound_records(paths: Sequence[Path], root: Path = Path()) -> Iterator[Record
                 yield record
             else:
                 log.error("%s: an error record: %s", origin, record.error)
-
-
-def require(record: Record, items: str) -> None:
-    """Refuse a record from too early in a pipe to have `components`, `words` or `lines`."""
-    suppliers = _SUPPLIERS[items]
-    has_only_others = (record.components or record.words) and not getattr(record, items)
-    if has_only_others and record.stages and not any(map(record.has_run, suppliers)):
-        stages = " or ".join(f"`{name}`" for name in suppliers)
-        raise UsageError(f"{record.label}: has no {items} yet; run {stages} first")
 
 
 def _holds_labels(path: Path) -> bool:

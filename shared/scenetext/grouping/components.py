@@ -19,7 +19,7 @@ from scenetext.grouping.component_lines import (
 from scenetext.grouping.component_options import ComponentGroupingOptions
 from scenetext.grouping.component_shapes import Shapes
 from scenetext.mask_batch import load_batch
-from scenetext.records import Component, Line, Record, Word
+from scenetext.records import Component, Line, Record, Word, mean_score
 
 
 def group_components(record: Record, options: ComponentGroupingOptions) -> None:
@@ -58,7 +58,7 @@ def word_breaks(boxes: np.ndarray, options: ComponentGroupingOptions) -> np.ndar
 def _is_supported(
     members: Sequence[int], components: Sequence[Component], options: ComponentGroupingOptions
 ) -> bool:
-    score = _mean_score([components[member] for member in members])
+    score = mean_score([components[member] for member in members])
     return (
         len(members) >= options.min_components
         and evidence(members, components) >= options.min_evidence
@@ -66,14 +66,9 @@ def _is_supported(
     )
 
 
-def _mean_score(members: Sequence[Component]) -> float | None:
-    scores = [member.score for member in members if member.score is not None]
-    return round(sum(scores) / len(scores), 3) if scores else None
-
-
 def _add_line(record: Record, row: Row, options: ComponentGroupingOptions) -> None:
     members = [record.components[member] for member in row.members]
-    angle, size, score = row.extent.angle, (record.width, record.height), _mean_score(members)
+    angle, size, score = row.extent.angle, (record.width, record.height), mean_score(members)
 
     def corners(extent: Extent) -> np.ndarray:
         margin = options.component_padding * extent.height
@@ -82,7 +77,7 @@ def _add_line(record: Record, row: Row, options: ComponentGroupingOptions) -> No
     words = [
         Word(
             id=record.new_id(),
-            score=_mean_score(members[start:end]) or score,
+            score=mean_score(members[start:end]) or score,
             components=[member.id for member in members[start:end]],
             **outline(corners(extent_around(row.boxes[start:end], angle)), angle, *size),
         )

@@ -15,6 +15,7 @@ CropLevel = Literal["words", "lines", "chars"]
 
 def in_reading_order(record: Record, level: CropLevel) -> list[tuple[Item, float]]:
     """The items of a level, each with the angle of its text."""
+    record.require("components" if level == "chars" else level)
     if level == "lines":
         return [(line, line.angle) for line in record.lines]
     words = {word.id: word for word in record.words}

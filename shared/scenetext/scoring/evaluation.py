@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from scenetext.errors import InputError
 from scenetext.formats.files import image_key, pairing_stem
 from scenetext.formats.reading import ambiguous_stem
-from scenetext.formats.results import require
 from scenetext.formats.truth import Entry, Level, Truth
 from scenetext.formats.truth_set import TruthSet
 from scenetext.records import Record
@@ -92,5 +91,5 @@ def _suits(truth: Truth, protocol: Protocol) -> bool:
 def _score(truth: Truth, result: Record | Entry, evaluation: Evaluation, level: Level) -> Score:
     if isinstance(result, Entry):
         return score_labels(truth, result.truth, evaluation.protocol, result.origin)
-    require(result, evaluation.level)
+    result.require(evaluation.level)
     return score_record(truth, result, evaluation.protocol, level)

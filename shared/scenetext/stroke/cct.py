@@ -15,7 +15,7 @@ from scenetext.records import Component, Record
 from scenetext.stroke.growth import INK_FIELDS, ColorRule, SearchLimits, describe, search
 from scenetext.stroke.options import CctOptions
 from scenetext.stroke.regions import Regions
-from scenetext.stroke.sites import overlaps, sites, state_ink, works_inside_words
+from scenetext.stroke.sites import overlaps, sites, state_ink
 from scenetext.stroke.word_characters import complete_words
 
 _THIRD_CHANNEL_SLACK = 5.0  # Section 3.3 (2).
@@ -26,7 +26,7 @@ Route = tuple[float, float, float]
 
 
 def run(record: Record, picture: Picture, options: CctOptions) -> None:
-    if works_inside_words(record):
+    if record.works_by_words():
         complete_words(record, picture, options)
     elif record.components:
         _complete_lines(record, picture, options)

@@ -32,8 +32,8 @@ def add_features(record: Record, picture: Picture, options: GradfeatOptions) -> 
 def filter_components(record: Record, picture: Picture, options: SvmFilterOptions) -> None:
     svm = load_svm(options.model)
     trained = asdict(svm.gradfeat)
-    used = [entry["options"] for entry in record.stages if entry["name"] == "gradfeat"]
-    if used and used[-1] != trained:
+    used = [entry for entry in record.stages if entry["name"] == "gradfeat"]
+    if used and used[-1].get("options", trained) != trained:
         flags = " ".join(f"{flag_of(name)} {value:g}" for name, value in trained.items())
         raise UsageError(f"the model {options.model} needs the features of `gradfeat {flags}`")
     features = load_features(record, "gradfeat", [each.id for each in record.components])

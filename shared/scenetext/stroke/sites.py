@@ -19,10 +19,6 @@ _WORD_MARGIN = 0.25
 _MAX_WORD_PIXELS = 4e6
 
 
-def works_inside_words(record: Record) -> bool:
-    return bool(record.words) or record.has_run("textmap")
-
-
 def word_height(word: Word) -> float:
     """Its thickness, also where it curves: area over length."""
     polygon = word.polygon

@@ -10,7 +10,7 @@ from scenetext.mask_batch import MaskBatch, load_batch, store_batch
 from scenetext.picture import Picture, View
 from scenetext.records import Component, Record
 from scenetext.stroke.options import SwtOptions
-from scenetext.stroke.sites import POLARITIES, word_scale, word_view, works_inside_words
+from scenetext.stroke.sites import POLARITIES, word_scale, word_view
 from scenetext.stroke.widths import stroke_width_transform
 
 _WORD_HEIGHT = 18
@@ -56,7 +56,7 @@ def _views(
     record: Record, picture: Picture, options: SwtOptions
 ) -> Iterator[tuple[View, float, int | None]]:
     """What to transform, each with its edge threshold and the id of its word."""
-    if works_inside_words(record):
+    if record.works_by_words():
         for word in record.words:
             yield word_view(picture, word, word_scale(word, _WORD_HEIGHT, 2)), options.edge, word.id
         return
