@@ -89,7 +89,15 @@ def test_a_turned_line_is_found_with_its_angle(angle):
     record = scenetext.detect(cv2.warpAffine(upright, turn, (500, 500), borderValue=(230,) * 3))
     (line,) = record.lines
     assert len(line.words) == 2
-    assert line.angle == pytest.approx(angle, abs=4)
+    # Which way up a vertical line stands is not known.
+    assert line.angle == pytest.approx(-90 if angle == 90 else angle, abs=4)
+
+
+def test_stacked_letters_make_one_upright_word():
+    rows = [pictures.word(c, 80, np.full((80, 300, 3), 240, np.uint8)).pixels for c in "HOTEL"]
+    (word,) = scenetext.detect(np.pad(np.vstack(rows), ((80, 80), (0, 0), (0, 0)), "edge")).words
+    assert len(word.components) == 5
+    assert word.angle == pytest.approx(0, abs=4)
 
 
 def test_fused_gives_each_word_its_characters_and_their_colour():

@@ -40,6 +40,13 @@ def test_table_cells_are_separate_lines_read_row_by_row(angle):
     assert grouped(proposed(boxes, angle)) == [[index] for index in range(6)]
 
 
+def test_a_steep_word_is_turned_over_to_agree_with_its_line():
+    record = proposed([(0, 0, 200, 30)], 85)
+    add_word(record, box_corners((-290, -30, -215, 0)) @ text_axes(-95) + 700, -95, text="1")
+    assert grouped(record) == [[0, 1]]
+    assert [word.angle for word in record.words] == [85, 85]
+
+
 def test_small_print_does_not_join_a_headline():
     assert grouped(proposed([(0, 0, 300, 80), (310, 30, 400, 50)])) == [[0], [1]]
 

@@ -92,6 +92,13 @@ def _is_stack(word: Word) -> bool:
     return len(word.polygon) == 4 and dist(top_left, bottom_left) > 1.5 * dist(top_left, top_right)
 
 
+def _are_stacked(boxes: np.ndarray, angle: float) -> bool:
+    """Down a stack, letters lie along the line by their long side; in a turned word, across it."""
+    if abs(angle + 90) > 20 or len(boxes) < 2:
+        return False
+    return bool(0.9 < np.median((boxes[:, 2] - boxes[:, 0]) / (boxes[:, 3] - boxes[:, 1])) < 2)
+
+
 def _offspring(record: Record, parents: Sequence[Word], shape: Outline) -> Word:
     scores = [parent.score for parent in parents if parent.score is not None]
     return Word(
@@ -132,6 +139,14 @@ def _pieces(record: Record, ink: _Ink, word: Word) -> Iterator[Word]:
     proposed = extent_of(word.polygon, ink.baseline_angle(word))
     positions, boxes = ink.in_order(word, proposed.angle)
     spaces = spaces_in(boxes)
+    if _are_stacked(boxes, proposed.angle):
+        upright = extent_of(word.polygon, proposed.angle + 90)
+        word = replace(
+            word, **outline(upright.corners(), upright.angle, record.width, record.height)
+        )
+        ink.give(word, positions)
+        yield word
+        return
     for first, last in pairwise([0, *spaces, len(boxes)]):
         margin = _MARGIN[0] * proposed.height
         part = proposed._replace(

@@ -12,6 +12,7 @@ from scenetext.records import Word
 
 _HEIGHT_RATIO = 2.0
 _TURN = 25.0
+_STEEP = 50.0
 _BENT = 14.0
 """A line whose words turn by more degrees than this gets an outline that follows them."""
 _TALL = 2.0
@@ -104,14 +105,32 @@ def _chains(count: int, links: Iterator[tuple[float, int, int]]) -> list[list[in
     return chains
 
 
+def _face_the_same_way(
+    words: Sequence[Word], extents: list[Extent], pairs: list[list[int]]
+) -> None:
+    """Which way up steep text stands is a guess, so a word follows a longer one beside it."""
+    steep = [
+        pair for pair in pairs if all(_STEEP < abs(words[i].angle) < 180 - _STEEP for i in pair)
+    ]
+    for pair in sorted(steep, key=lambda pair: -max(extents[i].length for i in pair)):
+        shorter, longer = sorted(pair, key=lambda i: extents[i].length)
+        word = words[shorter]
+        if abs(_turn(word.angle, words[longer].angle)) > 180 - _TURN:
+            half = len(word.polygon) // 2
+            word.polygon = word.polygon[half:] + word.polygon[:half]
+            word.angle = round(_turn(180, word.angle), 1)
+            extents[shorter] = extent_of(word.polygon, word.angle)
+
+
 def chain_words(words: Sequence[Word], max_gap: float) -> list[list[Word]]:
-    """Each line's words, as they are read. `max_gap` is in word heights."""
+    """Each line's words, as they are read. `max_gap` is in heights. It may turn words over."""
     if not words:
         return []
     extents = [extent_of(word.polygon, word.angle) for word in words]
     reach = np.array([min(e.height, 3 * e.length) for e in extents]) * max(max_gap, _STACK_GAP)
     boxes = np.array([word.box for word in words]) + reach[:, None] * (-1, -1, 1, 1) * 0.75
     pairs = overlapping_pairs(boxes).tolist()
+    _face_the_same_way(words, extents, pairs)
 
     along = [
         _ends(word, extent, stacked=False) for word, extent in zip(words, extents, strict=True)

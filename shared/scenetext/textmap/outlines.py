@@ -9,6 +9,8 @@ from scenetext.geometry import angle_of, extent_of
 
 _LEVEL = 4.0
 """Degrees of tilt that may be the network's error and not the text's."""
+_SURE_HEADING = 0.7
+_STEEPEST = 100.0
 _SLACK = 1.16
 _STRAIGHT_FILL = 0.62
 """A kernel that fills less of its rectangle is curved."""
@@ -44,13 +46,24 @@ def _ribbon(contour: np.ndarray, margin: float, direction: float) -> tuple[np.nd
     return np.vstack([spine - down, (spine + down)[::-1]]), angle_of(*chord)
 
 
-def grow_outline(contour: np.ndarray, margin: float, direction: float) -> tuple[np.ndarray, float]:
+def _direction(heading: tuple[float, float], width: float, height: float, turn: float) -> float:
+    """The network's idea of the angle or, where it has none, that of the rectangle's long side."""
+    if math.hypot(*heading) > _SURE_HEADING or max(width, height) < 1.5 * min(width, height):
+        return angle_of(*heading)
+    # Steep text is taken to read downward, as a stack does, so that a line's words all agree.
+    return (90 * (height > width) - turn + _STEEPEST) % 180 - _STEEPEST
+
+
+def grow_outline(
+    contour: np.ndarray, margin: float, heading: tuple[float, float]
+) -> tuple[np.ndarray, float]:
     """A word's polygon and angle, from its kernel's float32 (n, 2) contour.
 
-    `direction` is the network's idea of the angle. It settles which of a rectangle's four sides is
-    the top, and is all that there is to go on for a lone character.
+    `heading` is the network's direction vector, short where it is unsure. It settles which of a
+    rectangle's four sides is the top, and is all that there is to go on for a lone character.
     """
     _, (width, height), turn = cv2.minAreaRect(contour)
+    direction = _direction(heading, width, height, turn)
     can_bend = max(width, height) > 3.5 * margin and min(width, height) > 2.5 * margin
     if can_bend and cv2.contourArea(contour) < _STRAIGHT_FILL * width * height:
         return _ribbon(contour, margin, direction)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from scenetext.geometry import angle_of
 from scenetext.textmap.channels import SHRINK, STRIDE, Channel
 from scenetext.textmap.maps import Maps, logit, sigmoid
 from scenetext.textmap.outlines import grow_outline
@@ -75,8 +74,8 @@ def read_proposals(maps: Maps, threshold: float) -> list[Proposal]:
         if contour is None:
             continue
         thickness = math.exp(log_thickness[label])
-        direction = angle_of(cosine[label], sine[label])
-        polygon, angle = grow_outline(contour, SHRINK * thickness, direction)
+        heading = (cosine[label], sine[label])
+        polygon, angle = grow_outline(contour, SHRINK * thickness, heading)
         polygon += (left, top)
         polygon = maps.to_image(polygon).astype(np.float32)
         size = math.log(thickness * STRIDE / maps.scale / _PLAIN_THICKNESS)
