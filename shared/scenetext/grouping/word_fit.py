@@ -94,9 +94,10 @@ def _is_stack(word: Word) -> bool:
 
 def _are_stacked(boxes: np.ndarray, angle: float) -> bool:
     """Down a stack, letters lie along the line by their long side; in a turned word, across it."""
-    if abs(angle + 90) > 20 or len(boxes) < 2:
+    if abs(angle + 90) > 12 or len(boxes) < 3:
         return False
-    return bool(0.9 < np.median((boxes[:, 2] - boxes[:, 0]) / (boxes[:, 3] - boxes[:, 1])) < 2)
+    shapes = np.sort((boxes[:, 2] - boxes[:, 0]) / (boxes[:, 3] - boxes[:, 1]))
+    return bool(0.85 < shapes[len(shapes) // 4] < 2)
 
 
 def _offspring(record: Record, parents: Sequence[Word], shape: Outline) -> Word:
