@@ -23,7 +23,6 @@ from scenetext.formats.datasets import Split, load_dataset
 from scenetext.partial_files import whole_file
 from scenetext.pipeline import recipe_calls
 from scenetext.records import Record
-from scenetext.sources import load_picture
 from scenetext.training.forest import PLANS
 from scenetext.training.forest_fit import Examples, fit_forest
 from scenetext.training.forest_labels import UNSURE, label_components
@@ -34,8 +33,9 @@ KS = (2, 4, 6, 8, 10, 12)
 
 def examples_of(folders: list[Path], split: Split, recipe: str, most: int) -> list[Examples]:
     images = []
-    for sample in (s for folder in folders for s in spread_over(load_dataset(folder, split), most)):
-        picture = load_picture(sample.image, ignore_exif=True)
+    sets = (load_dataset(folder, split, ignore_exif=True) for folder in folders)
+    for sample in (s for samples in sets for s in spread_over(samples, most)):
+        picture = sample.picture()
         record = Record(recipe=recipe, image="", width=picture.width, height=picture.height)
         options: ColdOptions = recipe_calls(recipe)[0].options(record)
         found = find_candidates(picture, options, max(KS))

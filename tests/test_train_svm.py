@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 import pytest
 from media import sign
-from PIL import ImageDraw
+from PIL import Image, ImageDraw
 from sklearn.svm import SVC
 
 from scenetext.formats.files import File
@@ -12,6 +12,7 @@ from scenetext.formats.truth import Region, Truth, rectangle
 from scenetext.records import Component, Record
 from scenetext.stroke.svm import Svm
 from scenetext.training.forest_labels import OTHER, TEXT, UNSURE
+from scenetext.training.sets import training_sets
 from scenetext.training.svm_examples import Examples, label_record
 from scenetext.training.svm_fit import GAMMA, fit_budgeted, fit_exact
 
@@ -37,6 +38,15 @@ def labelled(tmp_path):
         row = f'{left} {top} {left + width} {top + height} "{text}"\n'
         (folder / f"gt_{index}.txt").write_text(row)
     (folder / "validation.txt").write_text("0.png\n")
+
+
+@pytest.mark.parametrize(("ignore_exif", "size"), [(False, (120, 320)), (True, (320, 120))])
+def test_training_sees_a_turned_photograph_as_its_labels_do(tmp_path, ignore_exif, size):
+    exif = Image.Exif()
+    exif[0x0112] = 6
+    sign().save(tmp_path / "a.jpg", exif=exif)
+    ((sample,),) = training_sets([tmp_path], tmp_path / "mine.npz", ignore_exif)
+    assert sample.picture().whole().shape[1::-1] == size
 
 
 def test_scores_are_a_logistic_function_of_scikit_learns_decisions():

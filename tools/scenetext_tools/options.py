@@ -34,6 +34,13 @@ Overrides = Annotated[
         "--set", metavar="STAGE.OPTION=VALUE", help="Change an option of the recipe. Repeatable."
     ),
 ]
+Folders = Annotated[
+    list[Path], typer.Argument(help="Labelled folders. One without truth holds no text.")
+]
+IgnoreExif = Annotated[
+    bool,
+    typer.Option("--ignore-exif", help="Use pixels as stored, whatever their rotation tag says."),
+]
 Resume = Annotated[
     bool, typer.Option("--resume", help="Go on from the last whole record of an interrupted -o.")
 ]

@@ -4,12 +4,11 @@ from typing import Annotated
 import typer
 
 from scenetext.errors import UsageError
+from scenetext_tools.options import Folders, IgnoreExif
 
 
 def command(
-    folders: Annotated[
-        list[Path], typer.Argument(help="Labelled folders. One without truth holds no text.")
-    ],
+    folders: Folders,
     output: Annotated[Path, typer.Option("--output", "-o", help="The ONNX file to write.")],
     mined: Annotated[
         list[Path] | None,
@@ -23,6 +22,7 @@ def command(
     ] = 10000,
     steps: Annotated[int, typer.Option(min=1, help="Steps of about 1,000 windows.")] = 10000,
     seed: Annotated[int, typer.Option(min=0, help="Seeds the first weights and the views.")] = 0,
+    ignore_exif: IgnoreExif = False,
 ) -> None:
     """Train the character CNN of `cnn-verify` on your own labelled folders.
 
@@ -41,7 +41,7 @@ def command(
 
     if output.exists():
         raise UsageError(f"{output}: already exists; name a new file")
-    samples = training_sets(folders, output)
+    samples = training_sets(folders, output, ignore_exif)
     detections = detections_in(mined, samples) if mined else {}
     output.parent.mkdir(parents=True, exist_ok=True)
     network = train_cnn(gather(samples, detections, words, seed), steps, seed)

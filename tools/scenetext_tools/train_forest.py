@@ -3,13 +3,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from scenetext_tools.options import Jobs, Overrides
+from scenetext_tools.options import Folders, IgnoreExif, Jobs, Overrides
 
 
 def command(
-    folders: Annotated[
-        list[Path], typer.Argument(help="Labelled folders. One without truth holds no text.")
-    ],
+    folders: Folders,
     output: Annotated[Path, typer.Option("--output", "-o", help="The NPZ file to write.")],
     recipe: Annotated[
         Literal["cold", "cold-paper"],
@@ -22,6 +20,7 @@ def command(
     ] = None,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
     jobs: Jobs = 0,
+    ignore_exif: IgnoreExif = False,
 ) -> None:
     """Train the random forests of `rf-filter`, for both levels, on labelled words or lines.
 
@@ -36,6 +35,6 @@ def command(
     from scenetext.training.forest import train_forests
     from scenetext.training.sets import training_sets
 
-    samples = training_sets(folders, output, most)
+    samples = training_sets(folders, output, ignore_exif, most)
     with whole_file(output) as path, path.open("wb") as file:
         train_forests(samples, recipe, parse_overrides(overrides), seed, jobs).save(file)

@@ -3,13 +3,11 @@ from typing import Annotated, Literal
 
 import typer
 
-from scenetext_tools.options import Jobs, Overrides
+from scenetext_tools.options import Folders, IgnoreExif, Jobs, Overrides
 
 
 def command(
-    folders: Annotated[
-        list[Path], typer.Argument(help="Labelled folders. One without truth holds no text.")
-    ],
+    folders: Folders,
     output: Annotated[Path, typer.Option("--output", "-o", help="The NPZ file to write.")],
     recipe: Annotated[
         Literal["stroke", "stroke-paper"],
@@ -25,6 +23,7 @@ def command(
     ] = 512,
     seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
     jobs: Jobs = 0,
+    ignore_exif: IgnoreExif = False,
 ) -> None:
     """Train the character classifier of `svm-filter` on labelled words, lines or characters.
 
@@ -40,6 +39,6 @@ def command(
     from scenetext.training.sets import training_sets
     from scenetext.training.svm import train_svm
 
-    samples = training_sets(folders, output, most)
+    samples = training_sets(folders, output, ignore_exif, most)
     with whole_file(output) as path, path.open("wb") as file:
         train_svm(samples, recipe, parse_overrides(overrides), vectors, seed, jobs).save(file)

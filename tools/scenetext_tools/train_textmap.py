@@ -5,12 +5,11 @@ import typer
 
 from scenetext.errors import InputError, UsageError
 from scenetext.stage import model_path
+from scenetext_tools.options import Folders, IgnoreExif
 
 
 def command(
-    folders: Annotated[
-        list[Path], typer.Argument(help="Labelled folders. One without truth holds no text.")
-    ],
+    folders: Folders,
     output: Annotated[Path, typer.Option("--output", "-o", help="The ONNX file to write.")],
     start: Annotated[
         str, typer.Option(help="The model to fine-tune, or `imagenet` to download a backbone.")
@@ -24,6 +23,7 @@ def command(
     batch: Annotated[int, typer.Option(min=2, help="Crops in a step.")] = 12,
     seed: int = 0,
     cuda: Annotated[bool, typer.Option(help="Use a GPU if there is one.")] = True,
+    ignore_exif: IgnoreExif = False,
 ) -> None:
     """Fine-tune the dense network on your own labelled folders, or train it afresh.
 
@@ -45,7 +45,7 @@ def command(
 
     if share and len(share) != len(folders):
         raise UsageError(f"give --share once for each of the {len(folders)} folders, or not at all")
-    samples = training_sets(folders, output)
+    samples = training_sets(folders, output, ignore_exif)
     if not any(sample.truth.regions for found in samples for sample in found):
         raise InputError(f"{folders[0]}: no labelled text to train on")
 

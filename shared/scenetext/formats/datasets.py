@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
@@ -15,7 +16,7 @@ Split = Literal["train", "validation", "all"]
 log = logging.getLogger(__name__)
 
 
-def load_dataset(folder: Path, split: Split = "all") -> list[Sample]:
+def load_dataset(folder: Path, split: Split = "all", *, ignore_exif: bool = False) -> list[Sample]:
     """The labelled images under `folder`, sorted by path.
 
     Labels may be in any format that `read_labels` knows, anywhere in the folder, zipped or not.
@@ -33,7 +34,7 @@ def load_dataset(folder: Path, split: Split = "all") -> list[Sample]:
     listing = folder / "validation.txt"
     held_out = read_stems(listing) if listing.exists() else set()
     return [
-        sample
+        replace(sample, ignore_exif=ignore_exif)
         for sample in samples
         if split == "all" or (pairing_stem(sample.image.name) in held_out) == (split != "train")
     ]

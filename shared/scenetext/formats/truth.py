@@ -11,6 +11,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from scenetext.errors import InputError
 from scenetext.formats.files import File
+from scenetext.picture import Picture
+from scenetext.sources import load_picture
 
 Level = Literal["words", "lines"]
 DONT_CARE = "###"
@@ -69,6 +71,11 @@ class Sample:
 
     image: Path
     truth: Truth
+    ignore_exif: bool = False
+    """Whether the labels are of the pixels as stored, not as a viewer shows them."""
+
+    def picture(self) -> Picture:
+        return load_picture(self.image, ignore_exif=self.ignore_exif)
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,7 +10,6 @@ from scenetext.formats.truth import Sample, Truth
 from scenetext.geometry import Extent, text_axes
 from scenetext.picture import Picture
 from scenetext.records import Polygon
-from scenetext.sources import load_picture
 from scenetext.straighten import length_and_height, spine, straighten
 from scenetext.verify.strips import (
     BACKGROUND,
@@ -43,7 +42,7 @@ def examples_of(
     sample: Sample, detections: Sequence[Polygon], views: int, random: np.random.Generator
 ) -> Iterator[Example]:
     """About `views` strips of the image's text, and as many of what is not text."""
-    picture, truth = load_picture(sample.image, ignore_exif=True), sample.truth
+    picture, truth = sample.picture(), sample.truth
     words = [
         region.polygon
         for region in truth.regions

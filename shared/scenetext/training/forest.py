@@ -24,7 +24,6 @@ from scenetext.mask_batch import load_batch
 from scenetext.picture import Picture
 from scenetext.pipeline import Call, Overrides, recipe_calls
 from scenetext.records import Record
-from scenetext.sources import load_picture
 from scenetext.training.forest_fit import Examples, Growth, fit_forest, unseen_by
 from scenetext.training.forest_labels import label_components, label_words
 from scenetext.workers import ordered_map
@@ -154,7 +153,7 @@ def detached(record: Record) -> Record:
 
 
 def _turned(sample: Sample, angle: float) -> tuple[Picture, Truth]:
-    picture, truth = load_picture(sample.image, ignore_exif=True), sample.truth
+    picture, truth = sample.picture(), sample.truth
     if not angle:
         return picture, truth
     frame = extent_of(box_corners(picture.bounds), -angle)

@@ -11,12 +11,12 @@ from scenetext.overwriting import check_not_input
 
 
 def training_sets(
-    folders: Sequence[Path], output: Path, most: int | None = None
+    folders: Sequence[Path], output: Path, ignore_exif: bool, most: int | None = None
 ) -> list[list[Sample]]:
     """Each folder's train split. The model must not replace any of their images or labels."""
     sets = []
     for folder in folders:
-        sets.append(spread_over(load_dataset(folder, "train"), most))
+        sets.append(spread_over(load_dataset(folder, "train", ignore_exif=ignore_exif), most))
         if not sets[-1]:
             raise InputError(f"{folder}: no images to train on")
         check_not_input(output, label_paths(folder))

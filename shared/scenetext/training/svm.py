@@ -10,7 +10,6 @@ from tqdm import tqdm
 from scenetext.errors import InputError
 from scenetext.formats.truth import Sample
 from scenetext.pipeline import Overrides, run_recipe
-from scenetext.sources import load_picture
 from scenetext.stroke.options import GradfeatOptions
 from scenetext.stroke.svm import Svm
 from scenetext.training.svm_examples import Examples, examples_of
@@ -60,9 +59,7 @@ def collect(
     """
 
     def examine(sample: Sample) -> tuple[Examples, GradfeatOptions]:
-        record = run_recipe(
-            load_picture(sample.image, ignore_exif=True), recipe, overrides, steps=3
-        )
+        record = run_recipe(sample.picture(), recipe, overrides, steps=3)
         features, is_character = examples_of(sample.truth, record)
         others = np.random.default_rng(seed).permutation(np.flatnonzero(~is_character))
         kept = np.concatenate([np.flatnonzero(is_character), others[:_MOST_OTHERS]])

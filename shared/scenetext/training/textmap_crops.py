@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from scenetext.formats.truth import Sample
-from scenetext.sources import load_picture
 from scenetext.training.textmap_targets import Shapes, draw_targets, shapes_of
 
 _CACHE_BYTES = 10 << 30
@@ -24,7 +23,7 @@ class _Picture:
 
 
 def _decode(sample: Sample, shapes: Shapes) -> _Picture:
-    source = load_picture(sample.image, ignore_exif=True)
+    source = sample.picture()
     levels = [source.whole()]
     size = np.array([source.width, source.height])
     while min(levels[-1].shape[:2]) > 64:
