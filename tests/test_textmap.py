@@ -82,6 +82,13 @@ def test_the_default_finds_the_words_at_every_scale(make):
     assert counts.recall >= 0.95 and counts.precision >= 0.95
 
 
+def test_small_print_is_found_in_a_huge_picture():
+    pixels = np.full((6000, 8000, 3), 245, np.uint8)
+    page = pictures.prose(600, 200, 18)
+    pixels[4000:4200, 5000:5600] = page.pixels
+    assert len(scenetext.detect(pixels).words) == pytest.approx(len(page.boxes), rel=0.05)
+
+
 @pytest.mark.parametrize("angle", [0, 30, 60, 90, -90])
 def test_a_turned_line_is_found_with_its_angle(angle):
     upright = pictures.word("Garden Centre", 48, np.full((500, 500, 3), 230, np.uint8)).pixels

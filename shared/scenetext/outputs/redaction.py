@@ -21,8 +21,8 @@ from scenetext.stills import HALVED_ABOVE
 
 LEAST_MARGIN = 2
 """In pixels: blur and compression carry a letter this far past its edge."""
-RECALL = {"textmap.threshold": 0.25, "textmap.min_score": 0.25, "textmap.detail": 0.9}
-FURTHER_SIZES = (200, 380, 800)
+RECALL = {"textmap.threshold": 0.25, "textmap.min_score": 0.25, "textmap.detail": 0.95}
+FURTHER_SIZES = (200, 560, 800)
 """A word missed at one size is often seen at another. All chosen on validation images."""
 
 

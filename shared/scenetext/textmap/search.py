@@ -13,6 +13,8 @@ from scenetext.textmap.options import TextmapOptions
 
 _FIRST_ENLARGEMENT = 1.5
 """The most that a small picture is enlarged for the first look."""
+_FIRST_REDUCTION = 0.35
+"""The most that a large one is reduced: 12 px text is then just big enough to be noticed."""
 _LARGE_TEXT = 48
 """Text thicker than this, in pixels as seen, is worth a look from further back."""
 _BLOCK = 4
@@ -28,7 +30,7 @@ def first_scale(width: float, height: float, size: int) -> float:
     """`size` squared pixels for an ordinary photograph. A larger one may hold finer text, so it
     gets more, though not in proportion."""
     scale = size / math.sqrt(width * height)
-    return min(max(scale, math.sqrt(scale / 2)), _FIRST_ENLARGEMENT)
+    return min(max(scale, math.sqrt(scale / 2), _FIRST_REDUCTION), _FIRST_ENLARGEMENT)
 
 
 def _shows_large_text(maps: Maps) -> bool:
