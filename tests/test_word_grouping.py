@@ -89,7 +89,8 @@ def test_a_loose_word_is_fitted_to_its_ink():
     record, letters = with_letters((90, 92, 204, 148), [100, 124, 148, 172])
     (word,) = record.words
     assert word.id == 0 and word.components == letters
-    assert word.box == pytest.approx((97, 98, 195, 142), abs=1.5)
+    # The ink, with 0.1 and 0.06 of the proposal's 56 px height round it.
+    assert word.box == (94, 97, 198, 143)
 
 
 def test_a_word_is_not_cut_back_to_the_letters_that_were_found():

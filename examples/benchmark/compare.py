@@ -84,6 +84,14 @@ def summary(results: Sequence[Result]) -> str:
     return table("Beside the peers", (*header, "As a pipe, s", "One image, s", "Peak MB"), rows)
 
 
+def swt_alone(opencv: Result, test: Path) -> str:
+    """Ours sees the images at full size, so at least as many pixels as OpenCV's."""
+    ours = run_together(quoted("swt", "--levels", 1, "--jobs", 2, test / "images"))
+    costs = {"`swt --levels 1`": ours, "`detectTextSWT`": opencv.batch}
+    rows = [(name, f"{cost.seconds:.2f}") for name, cost in costs.items()]
+    return table("The Stroke Width Transform at one scale", ("", "Seconds"), rows)
+
+
 def plot(results: Sequence[Result], path: Path) -> None:
     from matplotlib.figure import Figure
 

@@ -42,6 +42,7 @@ def main() -> None:
         for peer in dict.fromkeys([compare.BASELINE, *given.peers]):
             results.append(compare.time_peer(peer, python, test, folder, given.repeats))
         tables.append(compare.summary(results))
+        tables += [compare.swt_alone(each, test) for each in results if each.name == "opencv-swt"]
     if "accuracy" in given.parts:
         tables.append(accuracy.score_recipes(tuned, given.data, folder))
     if "extremes" in given.parts:

@@ -1,4 +1,5 @@
 # Retrains every shipped model into BUILD/models, with the commands on the models' cards.
+# --ignore-exif is added for the original downloads, which label stored pixels.
 
 MODELS := $(BUILD)/models
 ICDAR2013 := $(DATA)/icdar2013/train
@@ -22,28 +23,28 @@ $(SYNTH) $(BUILD)/synth-400: $(BUILD)/synth-%: $(NO_TEXT)
 
 # An interrupted run goes on from its checkpoint.
 $(MODELS)/textmap.onnx: $(LABELLED) $(SYNTH)
-	scenetext train textmap $^ --share 12 --share 23 --share 29 --share 8 --share 4 --share 24 \
-		--start imagenet --steps 54000 --rate 0.0015 -o $@
+	scenetext train textmap --ignore-exif $^ --share 12 --share 23 --share 29 --share 8 --share 4 --share 24 \
+		--start imagenet --steps 52000 --rate 0.0015 -o $@
 	rm -f $@.checkpoint
 
 $(MODELS)/mined.jsonl: $(ICDAR2013) $(TOTAL_TEXT) $(MSRA) $(NO_TEXT)
-	scenetext detect $(^:=/images) --recipe stroke --set svm-filter.min_score=0.1 \
+	scenetext detect --ignore-exif $(^:=/images) --recipe stroke --set svm-filter.min_score=0.1 \
 		--set group-lines.min_evidence=0.3 --set group-lines.min_mean_score=0 \
 		--set cnn-verify.min_score=0 -o $@
 
 $(MODELS)/cnn.onnx: $(LABELLED) $(SYNTH) $(MODELS)/mined.jsonl
 	rm -f $@
-	scenetext train cnn $(LABELLED) $(SYNTH) $(SYNTH) $(SYNTH) \
+	scenetext train cnn --ignore-exif $(LABELLED) $(SYNTH) $(SYNTH) $(SYNTH) \
 		--mined $(MODELS)/mined.jsonl --words 11000 --steps 18000 -o $@
 
 $(MODELS)/svm.npz: $(ICDAR2013) $(TOTAL_TEXT) $(MSRA) $(NO_TEXT) $(SYNTH)
-	scenetext train svm $^ --most 700 --vectors 640 -o $@
+	scenetext train svm --ignore-exif $^ --most 700 --vectors 640 -o $@
 
 $(MODELS)/svm-paper.npz: $(ICDAR2013)
-	scenetext train svm $^ --recipe stroke-paper -o $@
+	scenetext train svm --ignore-exif $^ --recipe stroke-paper -o $@
 
 $(MODELS)/cold-forests.npz: $(LABELLED) $(BUILD)/synth-400
-	scenetext train forest $^ --most 900 -o $@
+	scenetext train forest --ignore-exif $^ --most 900 -o $@
 
 $(MODELS)/cold-paper-forests.npz: $(ICDAR2013) $(ICDAR2015)
-	scenetext train forest $^ --recipe cold-paper --most 300 -o $@
+	scenetext train forest --ignore-exif $^ --recipe cold-paper --most 300 -o $@

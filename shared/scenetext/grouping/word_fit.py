@@ -18,11 +18,11 @@ from scenetext.records import Record, Word
 _TRIAL_TURNS = np.arange(-9, 9.5, 0.5)
 _ALIGNED = 0.05
 """Letters' tops or bottoms line up when they are within this many heights of each other."""
-_SHORTFALL = (0.45, 0.3)
+_SHORTFALL = (0.55, 0.4)
 """Ink that ends within this many heights of a side, along and across, shows where that side is.
 A longer shortfall more likely means that a character was not found."""
-_MARGIN = (0.08, 0.05)
-_LEGIBLE = 0.35
+_MARGIN = (0.1, 0.06)
+_LEGIBLE = 0.55
 """The mean score of characters that are trusted."""
 
 

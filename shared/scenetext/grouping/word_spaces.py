@@ -6,14 +6,14 @@ are in heights of the text, and were tuned on validation images.
 
 import numpy as np
 
-_LETTER_GAP = 0.08
+_LETTER_GAP = 0.12
 """A gap within this of the usual one between letters is not a space."""
 _FEWEST = 5
 _LEAST_PIXELS = 28
 """In lower text, blur closes the spaces."""
 _WIDEST_LETTER = 1.3
 """Anything wider is letters that ran together, whose gaps say nothing."""
-_SPACE = (2.0, 0.25)
+_SPACE = (1.6, 0.25)
 """A space is wider than this many usual gaps, and this much more."""
 _LOST_LETTER = 0.6
 """A gap this much wider than usual has room for a letter that was not found."""

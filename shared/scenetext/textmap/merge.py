@@ -11,7 +11,7 @@ from scenetext.textmap.maps import logit
 from scenetext.textmap.proposals import Proposal
 
 _BEST_THICKNESS = 26.0
-_SIZE_PENALTY = 0.1
+_SIZE_PENALTY = 0.04
 _CUT_PENALTY = 0.3
 _SAME_TEXT = 0.4
 """Two proposals compete when this share of the smaller lies inside the other."""
