@@ -17,8 +17,8 @@ def proposed(boxes, angle=0.0, seed=0):
     return record
 
 
-def grouped(record):
-    stage_call("group-lines", {}).run(record, Picture.of(PIXELS))
+def grouped(record, padding=0.0):
+    stage_call("group-lines", {"word_padding": padding}).run(record, Picture.of(PIXELS))
     names = {word.id: int(word.text) for word in record.words if word.text}
     return [[names.get(key) for key in line.words] for line in record.lines]
 
@@ -45,6 +45,15 @@ def test_a_steep_word_is_turned_over_to_agree_with_its_line():
     add_word(record, box_corners((-290, -30, -215, 0)) @ text_axes(-95) + 700, -95, text="1")
     assert grouped(record) == [[0, 1]]
     assert [word.angle for word in record.words] == [85, 85]
+
+
+@pytest.mark.parametrize("angle", [0, 30, -90])
+def test_words_get_their_margin_once(angle):
+    record = proposed([(0, 0, 200, 50)], angle)
+    for _ in range(2):
+        grouped(record, 0.1)
+        extent = extent_of(record.words[0].polygon, angle)
+        assert (extent.length, extent.height) == pytest.approx((210, 60), abs=2)
 
 
 def test_small_print_does_not_join_a_headline():

@@ -66,6 +66,23 @@ def box_corners(boxes: ArrayLike) -> np.ndarray:
     return np.asarray(boxes)[..., [[0, 1], [2, 1], [2, 3], [0, 3]]]
 
 
+def padded_ribbon(polygon: Polygon, margin: float) -> np.ndarray:
+    """A top row of points and a bottom row, moved out by `margin` thicknesses on every side."""
+    points = np.array(polygon, float)
+    top, bottom = points[: len(points) // 2], points[: len(points) // 2 - 1 : -1]
+    down, along = bottom - top, np.diff(top + bottom, axis=0) / 2
+    heights, lengths = np.hypot(*down.T)[:, None], np.hypot(*along.T)[:, None]
+    step = margin * min(heights.mean(), lengths.sum())
+    down *= step / np.maximum(heights, 1)
+    along *= step / np.maximum(lengths, 1)
+    top -= down
+    bottom += down
+    for row in (top, bottom):
+        row[0] -= along[0]
+        row[-1] += along[-1]
+    return points
+
+
 def outline(points: np.ndarray, angle: float, width: int, height: int) -> Outline:
     """Round a polygon for a record, and bring it inside the image."""
     polygon = [

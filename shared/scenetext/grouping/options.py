@@ -19,6 +19,9 @@ class GroupLinesOptions(ComponentGroupingOptions):
     line_gap: float = option(
         1.3, "Given words: the widest gap within a line, in word heights.", low=0, high=20
     )
+    word_padding: float = option(
+        0.08, "Given words: the margin to add round each, in its heights.", low=0, high=1
+    )
 
 
 GROUP_LINES = Stage(

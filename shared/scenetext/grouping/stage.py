@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 from msgspec.structs import replace
 
-from scenetext.geometry import outline
+from scenetext.geometry import outline, padded_ribbon
 from scenetext.grouping.options import GroupLinesOptions
 from scenetext.grouping.order import put_in_reading_order
 from scenetext.grouping.word_lines import chain_words, line_outline
 from scenetext.picture import Picture
-from scenetext.records import Line, Record, Word, mean_score
+from scenetext.records import Box, Line, Record, Word, mean_score
 
 
 def _lines(record: Record, rows: list[list[Word]]) -> Iterator[Line]:
@@ -22,14 +23,25 @@ def _lines(record: Record, rows: list[list[Word]]) -> Iterator[Line]:
         yield replace(line, score=mean_score(words), **shape)
 
 
+def _padded(record: Record, word: Word, margin: float, bounds: Box) -> Word:
+    if word.score is None or len(word.polygon) % 2:  # A user drew it.
+        return word
+    points = np.clip(padded_ribbon(word.polygon, margin), bounds[:2], bounds[2:])
+    return replace(word, **outline(points, word.angle, record.width, record.height))
+
+
 def run(record: Record, picture: Picture, options: GroupLinesOptions) -> None:
     # The modules for components are imported late, so that `fast` never waits for numba.
     if record.works_by_words():
         lines = chain_words(record.words, options.line_gap)
-        if any(component.word is not None for component in record.components):
+        is_first = not record.has_run("group-lines")
+        if is_first and any(component.word is not None for component in record.components):
             from scenetext.grouping.word_fit import fit_words
 
             lines = fit_words(record, lines)
+        if is_first:
+            margin, bounds = options.word_padding, picture.bounds
+            lines = [[_padded(record, word, margin, bounds) for word in line] for line in lines]
         record.words = [word for words in lines for word in words]
         record.lines = list(_lines(record, lines))
     else:
