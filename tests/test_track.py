@@ -50,8 +50,8 @@ def test_hidden_text_is_bridged_only_across_a_short_gap():
         texts = ["Harbour"] * 8 + [""] * length + ["Harbour"] * 8
         return spans(tracked(shot(n, text, detected=bool(text)) for n, text in enumerate(texts)))
 
-    assert with_gap(10) == [(0, 25)]
-    assert with_gap(11) == [(0, 7), (19, 26)]
+    assert with_gap(20) == [(0, 35)]
+    assert with_gap(21) == [(0, 7), (29, 36)]
 
 
 def test_flicker_is_dropped_but_one_frame_of_sampled_video_is_not():
@@ -144,7 +144,7 @@ def test_frames_do_not_pile_up_in_a_long_clip():
 
     for _ in track(frames()):
         most = max(most, len(alive))
-    assert most <= 20
+    assert most <= 30  # --gap and --min-duration hold a second: 25 frames.
 
 
 def test_the_command_summarises_a_clip_and_its_best_frames_can_be_cropped(sh, tmp_path):

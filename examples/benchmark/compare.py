@@ -94,6 +94,7 @@ def swt_alone(opencv: Result, test: Path) -> str:
 
 def plot(results: Sequence[Result], path: Path) -> None:
     from matplotlib.figure import Figure
+    from matplotlib.ticker import LogLocator
 
     figure = Figure((9, 3.8), layout="constrained")
     for index, (axes, protocol) in enumerate(
@@ -102,9 +103,13 @@ def plot(results: Sequence[Result], path: Path) -> None:
         for result in results:
             point = (result.batch.seconds, 100 * result.scores[index]["f"])
             axes.scatter(*point, color="grey" if result.name in PEERS else "tab:blue")
-            axes.annotate(result.name, point, (4, 3), textcoords="offset points", fontsize=8)
+            axes.annotate(
+                result.name, point, (0, 6), textcoords="offset points", ha="center", size=7
+            )
         axes.set(xscale="log", xlabel="Seconds on two cores", ylabel=f"{protocol} F", ylim=(0, 100))
+        axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:g}")
+        axes.minorticks_off()
         axes.margins(x=0.15)
         axes.grid(alpha=0.3)
     figure.savefig(path)

@@ -7,7 +7,7 @@ from scenetext.stage import option
 
 @dataclass(frozen=True)
 class TrackOptions:
-    gap: float = option(0.4, "Bridge up to this many seconds without a detection.", low=0, high=10)
+    gap: float = option(0.8, "Bridge up to this many seconds without a detection.", low=0, high=10)
     min_duration: float = option(
         0.2, "Drop text that is detected for fewer seconds than this.", low=0, high=10
     )

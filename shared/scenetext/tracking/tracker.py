@@ -1,4 +1,4 @@
-"""Records with tracks: a stream in and a stream out, less than a second apart."""
+"""Records with tracks: a stream in and a stream out, about a second apart."""
 
 import itertools
 import logging
