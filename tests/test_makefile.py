@@ -198,7 +198,7 @@ def test_original_downloads_are_found(tmp_path):
     (data / "svt1/test.xml").touch()
     sets = {file.partition("/")[0] for file in stage_files(planned(tmp_path))}
     assert sets == {"validation", "icdar2013", "icdar2015", "svt"}
-    # With no validation.txt, the bundled list holds out 100 and not 101 or 102.
+    # With no validation.txt, every fifth image is held out: 100, and not 101 or 102.
     make(tmp_path, "build/validation/stroke/1-swt.chars.json", "build/roc.png")
     score = json.loads((tmp_path / "build/validation/stroke/1-swt.chars.json").read_text())
     assert (score["images"], score["truth"]) == (1, 5)

@@ -7,8 +7,10 @@ find = $(firstword $(wildcard $(foreach name,$1,$(DATA)/$(name) $(DATA)/*/$(name
 train.images := $(call find,icdar2013/train/images Challenge2_Training_Task12_Images)
 train.truth := $(call find,icdar2013/train/gt $(addprefix Challenge2_Training_Task1_GT,/ .zip))
 validation.truth := $(call find,icdar2013/train/chars $(addprefix Challenge2_Training_Task2_GT,/ .zip))
-# The downloads have no such list, so a copy of the one that the shipped models obey stands in.
-validation.list := $(or $(call find,icdar2013/train/validation.txt),$(SCRIPTS)/validation.txt)
+# The downloads have no such list, so every fifth image stands in.
+every_fifth = $(shell mkdir -p $(BUILD) && list=$(BUILD)/validation.txt && \
+	{ test -s $$list || ls $(train.images) | awk 'NR % 5 == 1' > $$list; } && echo $$list)
+validation.list := $(or $(call find,icdar2013/train/validation.txt),$(if $(train.images),$(every_fifth)))
 validation.inputs := $(if $(train.images),$(sort $(wildcard \
 	$(patsubst %,$(train.images)/%.*,$(basename $(file <$(validation.list)))))))
 
