@@ -8,7 +8,8 @@ from math import dist
 import numpy as np
 from msgspec.structs import replace
 
-from scenetext.geometry import Extent, Outline, extent_of, outline, text_axes
+from scenetext.geometry import Extent, Outline, extent_of, outline
+from scenetext.grouping.component_lines import extent_around
 from scenetext.grouping.component_shapes import Shapes
 from scenetext.grouping.word_lines import line_outline
 from scenetext.grouping.word_spaces import are_one_word, spaces_in
@@ -41,9 +42,9 @@ def _baseline_angle(rims: np.ndarray, angle: float) -> float:
 
 def _fitted(proposed: Extent, boxes: np.ndarray) -> Extent:
     """Each side moves out to the ink, or in to a margin round it."""
-    ink = [*boxes[:, :2].min(axis=0).tolist(), *boxes[:, 2:].max(axis=0).tolist()]
+    ink = extent_around(boxes, proposed.angle)
     size, sides = min(proposed.height, 2 * proposed.length), []
-    for index, (side, edge) in enumerate(zip(proposed[1:], ink, strict=True)):
+    for index, (side, edge) in enumerate(zip(proposed[1:], ink[1:], strict=True)):
         outward = 1 if index > 1 else -1
         room = outward * (side - edge) / size
         if abs(room) < _SHORTFALL[index % 2]:
@@ -57,7 +58,7 @@ class _Ink:
 
     def __init__(self, record: Record) -> None:
         self._record = record
-        self._rims = Shapes.of(load_batch(record)).rims
+        self._shapes = Shapes.of(load_batch(record))
         self._inside: dict[int | None, list[int]] = defaultdict(list)
         for position, component in enumerate(record.components):
             self._inside[component.word].append(position)
@@ -65,8 +66,7 @@ class _Ink:
     def in_order(self, word: Word, angle: float) -> tuple[list[int], np.ndarray]:
         """The positions of a word's characters, and their boxes in the frame at `angle`."""
         positions = self._inside[word.id]
-        local = self._rims[positions] @ text_axes(angle).T
-        boxes = np.hstack([local.min(axis=1), local.max(axis=1)])
+        boxes = self._shapes.framed(positions, angle)
         axis = int(_is_stack(word))
         order = np.argsort(boxes[:, axis] + boxes[:, 2 + axis], kind="stable")
         return [positions[index] for index in order.tolist()], boxes[order]
@@ -78,7 +78,7 @@ class _Ink:
         return is_row and sum(scores) > _LEGIBLE * len(scores)
 
     def baseline_angle(self, word: Word) -> float:
-        return _baseline_angle(self._rims[self._inside[word.id]], word.angle)
+        return _baseline_angle(self._shapes.rims[self._inside[word.id]], word.angle)
 
     def give(self, word: Word, positions: list[int]) -> None:
         self._inside[word.id] = positions
@@ -139,7 +139,6 @@ def _pieces(record: Record, ink: _Ink, word: Word) -> Iterator[Word]:
         return
     proposed = extent_of(word.polygon, ink.baseline_angle(word))
     positions, boxes = ink.in_order(word, proposed.angle)
-    spaces = spaces_in(boxes)
     if _are_stacked(boxes, proposed.angle):
         upright = extent_of(word.polygon, proposed.angle + 90)
         word = replace(
@@ -148,8 +147,8 @@ def _pieces(record: Record, ink: _Ink, word: Word) -> Iterator[Word]:
         ink.give(word, positions)
         yield word
         return
+    spaces, margin = spaces_in(boxes), _MARGIN[0] * proposed.height
     for first, last in pairwise([0, *spaces, len(boxes)]):
-        margin = _MARGIN[0] * proposed.height
         part = proposed._replace(
             start=boxes[first, 0] - margin if first else proposed.start,
             end=boxes[:last, 2].max() + margin if last < len(boxes) else proposed.end,
