@@ -120,7 +120,17 @@ def lettering(rng: Random, ink: Pixels, size: int, ground: Colour, *, busy: bool
         ink = cv2.multiply(ink, wear, scale=1 / 255)
     end = mix(colour, random_colour(rng), 0.45) if rng.random() < 0.18 else None
     letters = tinted(ink, colour, end)
+    if rng.random() < 0.1:
+        _recolour_some(rng, letters, ink, ground)
     return letters if behind is None else over(behind, letters)
+
+
+def _recolour_some(rng: Random, letters: Pixels, ink: Pixels, ground: Colour) -> None:
+    """Change colour between letters, as logos do, so that a colour change is no word break."""
+    inked = np.count_nonzero(ink, axis=0) > 0
+    starts = np.flatnonzero(inked[1:] & ~inked[:-1]).tolist()
+    for start in sorted(rng.sample(starts, min(len(starts), rng.choice((1, 1, 2, 12))))):
+        letters[:, start:] = tinted(ink[:, start:].copy(), contrasting(rng, ground, 70))
 
 
 def _dotted(ink: Pixels, pitch: int) -> Pixels:
