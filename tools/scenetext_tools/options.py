@@ -37,6 +37,11 @@ Overrides = Annotated[
 Folders = Annotated[
     list[Path], typer.Argument(help="Labelled folders. One without truth holds no text.")
 ]
+NpzOutput = Annotated[Path, typer.Option("--output", "-o", help="The NPZ file to write.")]
+Most = Annotated[
+    int | None, typer.Option(min=1, help="Use only this many images of a folder, evenly spread.")
+]
+Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")]
 IgnoreExif = Annotated[
     bool,
     typer.Option("--ignore-exif", help="Use pixels as stored, whatever their rotation tag says."),

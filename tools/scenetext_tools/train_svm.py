@@ -1,27 +1,23 @@
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 
-from scenetext_tools.options import Folders, IgnoreExif, Jobs, Overrides
+from scenetext_tools.options import Folders, IgnoreExif, Jobs, Most, NpzOutput, Overrides, Seed
 
 
 def command(
     folders: Folders,
-    output: Annotated[Path, typer.Option("--output", "-o", help="The NPZ file to write.")],
+    output: NpzOutput,
     recipe: Annotated[
         Literal["stroke", "stroke-paper"],
         typer.Option(help="Whose stages find the examples. The paper's fits an exact C-SVC."),
     ] = "stroke",
     overrides: Overrides = None,
-    most: Annotated[
-        int | None,
-        typer.Option(min=1, help="Use only this many images of a folder, evenly spread."),
-    ] = None,
+    most: Most = None,
     vectors: Annotated[
         int, typer.Option(min=2, help="Recipe `stroke`: how many support vectors to keep.")
     ] = 512,
-    seed: Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")] = 0,
+    seed: Seed = 0,
     jobs: Jobs = 0,
     ignore_exif: IgnoreExif = False,
 ) -> None:
