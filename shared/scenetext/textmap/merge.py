@@ -7,7 +7,6 @@ import cv2
 import numpy as np
 
 from scenetext.neighbours import overlapping_pairs
-from scenetext.textmap.maps import logit
 from scenetext.textmap.proposals import Proposal
 
 _BEST_THICKNESS = 26.0
@@ -29,7 +28,13 @@ def _merit(proposal: Proposal) -> float:
 
 
 def _raised(score: float, logits: float) -> float:
-    return 1 / (1 + math.exp(-logit(score) - logits))
+    odds = score * math.exp(logits)
+    return odds / (odds + 1 - score)
+
+
+def least_hopeful(min_score: float) -> float:
+    """The lowest score that company can raise to `min_score`."""
+    return _raised(min_score, -_COMPANY)
 
 
 def _in_company(proposals: list[Proposal], boxes: np.ndarray) -> list[Proposal]:
@@ -50,8 +55,7 @@ def _in_company(proposals: list[Proposal], boxes: np.ndarray) -> list[Proposal]:
 
 
 def merge_scales(proposals: list[Proposal], min_score: float) -> list[Proposal]:
-    hopeful = [each for each in proposals if _raised(each.score, _COMPANY) >= min_score]
-    ranked = sorted(hopeful, key=_merit, reverse=True)
+    ranked = sorted(proposals, key=_merit, reverse=True)
     hulls = [cv2.convexHull(proposal.polygon) for proposal in ranked]
     boxes = np.array([[*h.min(axis=0)[0], *h.max(axis=0)[0]] for h in hulls]).reshape(-1, 4)
     ranked = _in_company(ranked, boxes)

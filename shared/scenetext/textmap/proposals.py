@@ -10,13 +10,11 @@ from scenetext.textmap.channels import SHRINK, STRIDE, Channel
 from scenetext.textmap.maps import Maps, logit, sigmoid
 from scenetext.textmap.outlines import grow_outline
 
-_KERNEL_SHARE = 0.6
-"""A word's score weighs the kernel's logits by this much, and those of text by the rest."""
 _PLAIN_THICKNESS = 24
 _SIZE_PRIOR = 0.3
 """Logits for each e-fold of size in the image: most false alarms are a few pixels high."""
-_CERTAIN = 5.0
-"""Logits count up to this much, so that one sure letter cannot carry a doubtful word."""
+_CERTAIN = 20.0
+"""Logits count up to this much, so that no score is exactly 0 or 1."""
 
 
 @dataclass(slots=True)
@@ -45,8 +43,8 @@ def _contour(chance: np.ndarray, threshold: float) -> np.ndarray | None:
     return (max(contours, key=cv2.contourArea)[:, 0].astype(np.float32) + 0.5) / STRIDE
 
 
-def read_proposals(maps: Maps, threshold: float) -> list[Proposal]:
-    """One proposal for each kernel."""
+def read_proposals(maps: Maps, threshold: float, min_score: float = 0) -> list[Proposal]:
+    """One proposal for each kernel that scores enough."""
     inside = maps.cells[Channel.KERNEL] > logit(threshold)
     count, labels, stats, _ = cv2.connectedComponentsWithStats(
         inside.view(np.uint8), connectivity=4
@@ -56,16 +54,20 @@ def read_proposals(maps: Maps, threshold: float) -> list[Proposal]:
     owner, values = labels[inside], maps.cells[:, inside]
     chance = sigmoid(values[Channel.KERNEL])
     mass = np.maximum(np.bincount(owner, chance), 1e-6)
-    belief = _KERNEL_SHARE * values[Channel.KERNEL] + (1 - _KERNEL_SHARE) * values[Channel.TEXT]
     mean_belief, log_thickness, cosine, sine = (
         (np.bincount(owner, chance * value) / mass).tolist()
         for value in (
-            np.minimum(belief, _CERTAIN),
+            values[Channel.SCORE].clip(-_CERTAIN, _CERTAIN),
             *values[[Channel.LOG_THICKNESS, Channel.COSINE, Channel.SINE]],
         )
     )
     proposals = []
     for label, (x, y, width, height, _) in enumerate(stats[1:].tolist(), start=1):
+        thickness = math.exp(log_thickness[label])
+        size = math.log(thickness * STRIDE / maps.scale / _PLAIN_THICKNESS)
+        prior = _SIZE_PRIOR * min(max(size, -1), 2)
+        if (score := 1 / (1 + math.exp(-mean_belief[label] - prior))) < min_score:
+            continue
         left, top = max(x - 1, 0), max(y - 1, 0)
         window = np.s_[top : y + height + 1, left : x + width + 1]
         own = sigmoid(maps.cells[Channel.KERNEL][window])
@@ -73,13 +75,9 @@ def read_proposals(maps: Maps, threshold: float) -> list[Proposal]:
         contour = _contour(own, threshold)
         if contour is None:
             continue
-        thickness = math.exp(log_thickness[label])
         heading = (cosine[label], sine[label])
         polygon, angle = grow_outline(contour, SHRINK * thickness, heading)
         polygon += (left, top)
         polygon = maps.to_image(polygon).astype(np.float32)
-        size = math.log(thickness * STRIDE / maps.scale / _PLAIN_THICKNESS)
-        prior = _SIZE_PRIOR * min(max(size, -1), 2)
-        score = 1 / (1 + math.exp(-mean_belief[label] - prior))
         proposals.append(Proposal(polygon, angle, score, thickness * STRIDE, maps.scale))
     return proposals

@@ -8,9 +8,9 @@ from scenetext.geometry import outline
 from scenetext.networks import network
 from scenetext.picture import Picture
 from scenetext.records import Box, Record, Word
-from scenetext.textmap.channels import STRIDE, Channel
+from scenetext.textmap.channels import STRIDE, Channel, with_score
 from scenetext.textmap.maps import Maps, Network, Window, sigmoid
-from scenetext.textmap.merge import merge_scales
+from scenetext.textmap.merge import least_hopeful, merge_scales
 from scenetext.textmap.options import TextmapOptions
 from scenetext.textmap.proposals import Proposal, read_proposals
 from scenetext.textmap.search import looks
@@ -25,7 +25,7 @@ def _load(model: str) -> Network:
         maps: np.ndarray = session.run(
             None, {"rgba": cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)[None]}
         )[0][0]
-        return maps
+        return maps if len(maps) == len(Channel) else with_score(maps)
 
     return run_network
 
@@ -53,7 +53,7 @@ def run(record: Record, picture: Picture, options: TextmapOptions) -> None:
     for index, (maps, window) in enumerate(looks(_load(options.model), picture, options)):
         if options.maps and index == 0:
             _store_maps(record, maps)
-        for proposal in read_proposals(maps, options.threshold):
+        for proposal in read_proposals(maps, options.threshold, least_hopeful(options.min_score)):
             proposal.look = index
             proposal.cut = window != picture.bounds and _runs_out(proposal, window, picture.bounds)
             proposals.append(proposal)

@@ -17,6 +17,7 @@ from scenetext.partial_files import whole_file
 from scenetext.training.textmap_crops import Crops
 from scenetext.training.textmap_loss import textmap_losses
 from scenetext.training.textmap_network import TextmapNetwork
+from scenetext.training.textmap_optimiser import Optimiser
 
 _CROP_SIDE = 256
 _WARM_UP_STEPS = 200
@@ -66,9 +67,9 @@ class Checkpoint:
             saved = torch.load(self.path, "cpu", weights_only=True)
         except (RuntimeError, EOFError, pickle.UnpicklingError) as error:
             raise InputError(f"{self.path}: not a readable checkpoint") from error
-        if saved.get("job") != self.job:
+        if saved.get("job") != self.job or not saved.keys() >= parts.keys():
             raise UsageError(
-                f"{self.path} is from training on other folders or another starting model; "
+                f"{self.path} is from training on other folders, starting model or release; "
                 "delete it, or choose another output"
             )
         for name, part in parts.items():
@@ -88,16 +89,8 @@ def train_textmap(
     cv2.setNumThreads(1)
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.99), use_buffers=True)
-    trained = [parameter for parameter in network.parameters() if parameter.requires_grad]
-    optimiser = torch.optim.AdamW(
-        [
-            {"params": [p for p in trained if p.ndim > 1], "weight_decay": 0.04},
-            {"params": [p for p in trained if p.ndim == 1], "weight_decay": 0.0},
-        ],
-        betas=(0.9, 0.99),
-        fused=True,
-    )
-    parts: _Parts = {"network": network, "averaged": averaged, "optimiser": optimiser}
+    optimiser = Optimiser(network)
+    parts: _Parts = {"network": network, "averaged": averaged} | optimiser.parts
     done = checkpoint.restore(parts)
     # The average looks back 100 updates: 1,000 steps of a long run, and less of a short one.
     average_every = min(1 + schedule.steps // 1000, 10)
@@ -109,12 +102,7 @@ def train_textmap(
         with torch.autocast(device.type, torch.bfloat16, enabled=_has_bfloat16(device)):
             maps = network(torch.from_numpy(pixels).to(device))
         losses = textmap_losses(maps.float().contiguous(), torch.from_numpy(targets).to(device))
-        optimiser.zero_grad()
-        torch.stack(list(losses.values())).sum().backward()
-        torch.nn.utils.clip_grad_norm_(trained, 3.0)
-        for group in optimiser.param_groups:
-            group["lr"] = schedule.rate_at(step)
-        optimiser.step()
+        optimiser.step(torch.stack(list(losses.values())).sum(), schedule.rate_at(step))
         if step % average_every == 0 or step == 1:
             averaged.update_parameters(network)
         for name, loss in losses.items():

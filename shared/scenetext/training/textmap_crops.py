@@ -61,9 +61,11 @@ def _placement(picture: _Picture, side: int, random: np.random.Generator) -> np.
     else:
         turn = random.integers(1, 4) * np.pi / 2
     stretch = np.exp(random.uniform(-0.12, 0.12))
-    shear = random.normal(0, 0.1) * (kind >= 0.55)
+    shear, rise = random.normal(0, 0.1) * (kind >= 0.55), 0.0
+    if random.random() < 0.15:  # A wall seen from one side: narrow letters that stay upright.
+        stretch, rise = random.uniform(0.55, 1), random.normal(0, 0.18)
     rotation = np.array([[np.cos(turn), -np.sin(turn)], [np.sin(turn), np.cos(turn)]])
-    linear = scale * rotation @ np.array([[stretch, shear], [0, 1]])
+    linear = scale * rotation @ np.array([[stretch, shear], [rise, 1]])
     return np.column_stack([linear, side / 2 - linear @ centre])
 
 

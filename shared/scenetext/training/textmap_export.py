@@ -31,14 +31,10 @@ class _Deployed(nn.Module):
     def __init__(self, network: TextmapNetwork) -> None:
         super().__init__()
         self.network = network
-        folded = nn.utils.fuse_conv_bn_eval(network.conv_stem, network.bn1)
-        assert folded.bias is not None
-        weight = folded.weight.detach() * network.gain
+        weight, bias = network.stem_filters()
         self.stem = nn.Conv2d(4, 32, 3, 2, 1)
         self.stem.weight.data = nn.functional.pad(weight, (0, 0, 0, 0, 0, 1))
-        self.stem.bias = nn.Parameter(
-            folded.bias + (weight * (_GREY - network.mean)).sum((1, 2, 3))
-        )
+        self.stem.bias = nn.Parameter(bias + (weight * (_GREY - network.mean)).sum((1, 2, 3)))
 
     def forward(self, planes: Tensor) -> Tensor:
         return self.network.after_stem(self.stem(planes).relu())
@@ -118,12 +114,12 @@ def to_onnx(network: TextmapNetwork, crops: Crops) -> bytes:
 def from_onnx(path: Path) -> TextmapNetwork:
     network = TextmapNetwork()
     try:
-        stored = {tensor.name: tensor for tensor in onnx.load(path).graph.initializer}
-        state = {
-            name: torch.tensor(onnx.numpy_helper.to_array(stored[_FLOAT_WEIGHTS + name]))
-            for name in network.state_dict()
+        stored = {
+            each.name.removeprefix(_FLOAT_WEIGHTS): torch.tensor(onnx.numpy_helper.to_array(each))
+            for each in onnx.load(path).graph.initializer
+            if each.name.startswith(_FLOAT_WEIGHTS)
         }
-    except (DecodeError, KeyError) as error:
+        network.load_weights(stored)
+    except (DecodeError, KeyError, RuntimeError) as error:
         raise InputError(f"{path}: not a model from `scenetext train textmap`") from error
-    network.load_state_dict(state)
     return network
