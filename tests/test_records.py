@@ -168,3 +168,16 @@ def test_resuming_a_run_that_stopped_between_its_renames(tmp_path):
     with open_records(tmp_path / "r.jsonl", resume=True) as output:
         output.rewind(1)
     assert list(read_records([tmp_path / "r.jsonl"])) == [with_masks()]
+
+
+def test_a_record_of_thousands_of_items_is_written_and_read_whole():
+    record = Record(recipe="fused", image="x", width=5000, height=9)
+    record.components = [Component(id=record.new_id(), box=(x, 0, x + 1, 9)) for x in range(2001)]
+    record.components[1500].extra = {"note": "mine"}
+    line = record_line(record)
+    assert json.loads(line)["components"][1500] == {
+        "id": 1500,
+        "box": [1500, 0, 1501, 9],
+        "note": "mine",
+    }
+    assert parse_record(line) == record

@@ -4,7 +4,7 @@ import binascii
 import math
 import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from itertools import takewhile
 from pathlib import Path
@@ -14,21 +14,28 @@ import msgspec
 
 from scenetext.arrays import Arrays
 from scenetext.errors import InputError, UsageError, explain
-from scenetext.records import VERSION, Component, Line, Record, Word
+from scenetext.records import VERSION, Component, Item, Line, Record, Word
 
 Fields = dict[str, Any]
+_Points = list[tuple[float, float]]
+_Sides = tuple[float, float, float, float]
 
 _BOM = b"\xef\xbb\xbf"
-_KINDS = {"components": Component, "words": Word, "lines": Line}
+_KINDS: dict[str, type[Item]] = {"components": Component, "words": Word, "lines": Line}
+_MEMBERS = {"words": "components", "lines": "words"}
+_ITEMS_AT_ONCE = 1000
+"""Items take twice the memory as dicts, so only this many are dicts at a time."""
+_ITEM_LIST = msgspec.json.Decoder(list[msgspec.Raw] | None)
+_ITEM = msgspec.json.Decoder(Fields)
 _KNOWN: dict[type, frozenset[str]] = {
-    kind: frozenset(kind.__struct_fields__) - {"extra"} for kind in (Record, *_KINDS.values())
+    kind: frozenset(kind.__struct_fields__) - {"extra"} for kind in (Record, Component, Word, Line)
 }
 
 
 class Snapshot(NamedTuple):
     """A record as it stood, ready to write once its arrays have been given a place."""
 
-    fields: Fields
+    fields: Mapping[str, object]
     bundles: dict[str, bytes]
 
     def line(self, store: Callable[[str, bytes], str] | None = None) -> bytes:
@@ -37,7 +44,7 @@ class Snapshot(NamedTuple):
             name: {"file": store(name, npz), "crc32": checksum(npz)} if store else {"npz": npz}
             for name, npz in self.bundles.items()
         }
-        fields = self.fields | {"arrays": arrays} if arrays else self.fields
+        fields = {**self.fields, "arrays": arrays} if arrays else self.fields
         return msgspec.json.encode(fields) + b"\n"
 
 
@@ -48,13 +55,22 @@ def checksum(content: bytes) -> str:
 def snapshot(record: Record, *, arrays: bool = True) -> Snapshot:
     present = {k: v for k, v in msgspec.structs.asdict(record).items() if v is not None}
     del present["arrays"]
-    fields = msgspec.to_builtins(present)
-    for holder in (fields, *(item for key in _KINDS for item in fields[key])):
-        holder.update(holder.pop("extra", ()))
-    for key, members in (("words", "components"), ("lines", "words")):
-        for item in fields[key]:
-            item.setdefault(members, [])
+    present |= {key: _encoded_items(key, present[key]) for key in _KINDS}
+    present.update(present.pop("extra"))
+    fields = {key: msgspec.Raw(msgspec.json.encode(value)) for key, value in present.items()}
     return Snapshot(fields, {name: record.arrays.packed(name) for name in record.arrays if arrays})
+
+
+def _encoded_items(key: str, items: list[Item]) -> msgspec.Raw:
+    parts = []
+    for start in range(0, len(items), _ITEMS_AT_ONCE):
+        some = msgspec.to_builtins(items[start : start + _ITEMS_AT_ONCE])
+        for item in some:
+            item.update(item.pop("extra", ()))
+            if key in _MEMBERS:
+                item.setdefault(_MEMBERS[key], [])
+        parts.append(msgspec.json.encode(some)[1:-1])
+    return msgspec.Raw(b"[%b]" % b",".join(parts))
 
 
 def record_line(record: Record, *, arrays: bool = True) -> bytes:
@@ -65,21 +81,30 @@ def record_line(record: Record, *, arrays: bool = True) -> bytes:
 def parse_record(line: bytes | str, origin: str = "record", root: Path = Path()) -> Record:
     """`origin` names the file and line in messages. Array files are sought under `root`."""
     try:
-        fields = msgspec.json.decode(line)
+        fields = _decoded(line)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{origin}: not a whole record ({error})") from error
-    if not isinstance(fields, dict) or not {"version", "recipe", "image"} <= fields.keys():
+    if not {"version", "recipe", "image"} <= fields.keys():
         raise InputError(f"{origin}: not a scenetext record: it needs version, recipe and image")
     if fields["version"] != VERSION:
         raise InputError(f"{origin}: record version {fields['version']!r}; this reads {VERSION}")
     try:
         arrays = _attach(fields.pop("arrays", None), origin, root)
         record = msgspec.convert(_completed(fields), Record, strict=False)
-    except (ValueError, OverflowError) as error:
+    except (ValueError, OverflowError, RecursionError) as error:
         raise InputError(f"{origin}: damaged record: {error}") from error
     record.arrays = arrays
     _mend_ids(record)
     return record
+
+
+def _decoded(line: bytes | str) -> Fields:
+    """The fields of a JSON object, with its lists of items still encoded."""
+    try:
+        fields = msgspec.json.decode(line, type=dict[str, msgspec.Raw])
+    except msgspec.ValidationError:
+        return {}
+    return {key: raw if key in _KINDS else msgspec.json.decode(raw) for key, raw in fields.items()}
 
 
 def numbered_lines(path: str | Path) -> Iterator[tuple[str, bytes]]:
@@ -165,9 +190,6 @@ class _Required(msgspec.Struct):
     error: str | None = None
     source: _Source | None = None
     stages: list[Fields] = []
-    components: list[Fields] = []
-    words: list[Fields] = []
-    lines: list[Fields] = []
 
 
 def _completed(fields: Fields) -> Fields:
@@ -177,14 +199,21 @@ def _completed(fields: Fields) -> Fields:
         raise ValueError("it needs the image's width and height")
     if not all(isinstance(entry.get("name"), str) for entry in sound.stages):
         raise ValueError("every entry of `stages` needs a name")
-    for key, kind in _KINDS.items():
-        fields[key] = [_set_aside_unknown(item, kind) for item in getattr(sound, key)]
-        for index, item in enumerate(fields[key]):
-            try:
-                _complete_item(item, kind is not Component, sound.width, sound.height)
-            except (ValueError, TypeError, OverflowError) as error:
-                raise ValueError(f"{key}[{index}]: {error}") from error
+    for key in filter(fields.__contains__, _KINDS):
+        fields[key] = list(_items(key, fields[key], sound.width, sound.height))
     return fields
+
+
+def _items(key: str, encoded: msgspec.Raw, width: int, height: int) -> Iterator[Item]:
+    kind, place = _KINDS[key], key
+    try:
+        for index, raw in enumerate(_ITEM_LIST.decode(encoded) or ()):
+            place = f"{key}[{index}]"
+            item = _set_aside_unknown(_ITEM.decode(raw), kind)
+            _complete_item(item, kind is not Component, width, height)
+            yield msgspec.convert(item, kind, strict=False)
+    except (ValueError, TypeError, OverflowError) as error:
+        raise ValueError(f"{place}: {error}") from error
 
 
 def _set_aside_unknown(fields: Fields, kind: type) -> Fields:
@@ -198,7 +227,7 @@ def _set_aside_unknown(fields: Fields, kind: type) -> Fields:
 def _complete_item(item: Fields, outlined: bool, width: int, height: int) -> None:
     """A user's item may have only a box or a polygon, in decimals, partly outside the image."""
     item.setdefault("id", -1)
-    points = msgspec.convert(item.get("polygon", []), list[tuple[float, float]])
+    points = msgspec.convert(item["polygon"], _Points) if "polygon" in item else []
     if 0 < len(points) < 3:
         raise ValueError("a polygon needs three points or more")
     if "box" not in item:
@@ -216,7 +245,7 @@ def _complete_item(item: Fields, outlined: bool, width: int, height: int) -> Non
 
 
 def _box_inside(box: Sequence[float], width: int, height: int) -> tuple[int, int, int, int]:
-    left, top, right, bottom = msgspec.convert(box, tuple[float, float, float, float])
+    left, top, right, bottom = msgspec.convert(box, _Sides)
     left, top = max(math.floor(left), 0), max(math.floor(top), 0)
     right, bottom = min(math.ceil(right), width), min(math.ceil(bottom), height)
     if left >= right or top >= bottom:
