@@ -23,11 +23,12 @@ def _lines(record: Record, rows: list[list[Word]]) -> Iterator[Line]:
         yield replace(line, score=mean_score(words), **shape)
 
 
-def _padded(record: Record, word: Word, margin: float, bounds: Box) -> Word:
+def _pad(record: Record, word: Word, margin: float, bounds: Box) -> None:
     if word.score is None or len(word.polygon) % 2:  # A user drew it.
-        return word
+        return
     points = np.clip(padded_ribbon(word.polygon, margin), bounds[:2], bounds[2:])
-    return replace(word, **outline(points, word.angle, record.width, record.height))
+    shape = outline(points, word.angle, record.width, record.height)
+    word.box, word.polygon = shape["box"], shape["polygon"]
 
 
 def run(record: Record, picture: Picture, options: GroupLinesOptions) -> None:
@@ -39,10 +40,9 @@ def run(record: Record, picture: Picture, options: GroupLinesOptions) -> None:
             from scenetext.grouping.word_fit import fit_words
 
             lines = fit_words(record, lines)
-        if is_first:
-            margin, bounds = options.word_padding, picture.bounds
-            lines = [[_padded(record, word, margin, bounds) for word in line] for line in lines]
         record.words = [word for words in lines for word in words]
+        for word in record.words if is_first else ():
+            _pad(record, word, options.word_padding, picture.bounds)
         record.lines = list(_lines(record, lines))
     else:
         from scenetext.grouping.components import group_components

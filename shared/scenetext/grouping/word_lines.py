@@ -18,6 +18,8 @@ _BENT = 14.0
 _TALL = 2.0
 """A word this many times as high as it is long is a stack of letters, or else a lone I or 1."""
 _STACK_GAP = 0.8
+_PAIRS_AT_ONCE = 50_000
+_ENTRY, _EXIT = 0, 1
 
 
 class _Port(NamedTuple):
@@ -27,12 +29,6 @@ class _Port(NamedTuple):
     y: float
     angle: float
     size: float
-
-
-class _Ends(NamedTuple):
-    entry: _Port
-    exit: _Port
-    tallness: float
 
 
 def _turn(one: float, other: float) -> float:
@@ -47,44 +43,34 @@ def _is_curved(word: Word) -> bool:
     return len(word.polygon) > 4 and len(word.polygon) % 2 == 0
 
 
-def _ends(word: Word, extent: Extent, *, stacked: bool) -> _Ends:
-    tallness = extent.height / max(extent.length, 1)
+def _ends(word: Word, extent: Extent, stacked: bool) -> tuple[_Port, _Port]:
     if _is_curved(word) and not stacked:
         points, half = word.polygon, len(word.polygon) // 2
         first = angle_of(*np.subtract(points[1], points[0]))
         last = angle_of(*np.subtract(points[half - 1], points[half - 2]))
-        return _Ends(
-            _port(points[0], points[-1], first), _port(points[half - 1], points[half], last), 0
-        )
+        return _port(points[0], points[-1], first), _port(points[half - 1], points[half], last)
     a, b, c, d = extent.corners().tolist()
     if stacked:
-        return _Ends(_port(a, b, word.angle - 90), _port(d, c, word.angle - 90), tallness)
-    return _Ends(_port(a, d, word.angle), _port(b, c, word.angle), tallness)
+        return _port(a, b, word.angle - 90), _port(d, c, word.angle - 90)
+    return _port(a, d, word.angle), _port(b, c, word.angle)
 
 
-def _link_cost(leave: _Port, enter: _Port, max_gap: float) -> float | None:
-    """How poorly one word follows another, or None if it cannot."""
-    small, large = sorted((max(leave.size, 1), max(enter.size, 1)))
-    turn = _turn(leave.angle, enter.angle)
-    if large > _HEIGHT_RATIO * small or abs(turn) > _TURN:
-        return None
-    heading = math.radians(leave.angle + turn / 2)
-    x, y = enter.x - leave.x, enter.y - leave.y
-    gap = x * math.cos(heading) - y * math.sin(heading)
-    offset = abs(x * math.sin(heading) + y * math.cos(heading))
-    if not -0.6 * small < gap < max_gap * (small + large) / 2 or offset > 0.4 * large:
-        return None
-    return (abs(gap) + 2 * offset) / large
-
-
-def _links(
-    ends: Sequence[_Ends], pairs: list[list[int]], max_gap: float
-) -> Iterator[tuple[float, int, int]]:
-    for pair in pairs:
-        for first, second in (pair, pair[::-1]):
-            cost = _link_cost(ends[first].exit, ends[second].entry, max_gap)
-            if cost is not None:
-                yield cost, first, second
+def _links(ends: np.ndarray, pairs: np.ndarray, max_gap: float) -> Iterator[tuple[float, int, int]]:
+    """Of each pair, either way round, where one word can follow the other: how poorly, and they."""
+    for start in range(0, len(pairs), _PAIRS_AT_ONCE):
+        some = pairs[start : start + _PAIRS_AT_ONCE]
+        first, second = np.concatenate([some, some[:, ::-1]]).T
+        leave, enter = _Port(*ends[first, _EXIT].T), _Port(*ends[second, _ENTRY].T)
+        small, large = np.sort(np.maximum([leave.size, enter.size], 1), axis=0)
+        turn = _turn(leave.angle, enter.angle)
+        heading = np.radians(leave.angle + turn / 2)
+        x, y, cosine, sine = enter.x - leave.x, enter.y - leave.y, np.cos(heading), np.sin(heading)
+        gap, offset = x * cosine - y * sine, abs(x * sine + y * cosine)
+        alike = (large <= _HEIGHT_RATIO * small) & (abs(turn) <= _TURN)
+        near = (-0.6 * small < gap) & (gap < max_gap * (small + large) / 2)
+        fits = alike & near & (offset <= 0.4 * large)
+        cost = (abs(gap) + 2 * offset) / large
+        yield from zip(*(each[fits].tolist() for each in (cost, first, second)), strict=True)
 
 
 def _chains(count: int, links: Iterator[tuple[float, int, int]]) -> list[list[int]]:
@@ -105,13 +91,10 @@ def _chains(count: int, links: Iterator[tuple[float, int, int]]) -> list[list[in
     return chains
 
 
-def _face_the_same_way(
-    words: Sequence[Word], extents: list[Extent], pairs: list[list[int]]
-) -> None:
+def _face_the_same_way(words: Sequence[Word], extents: list[Extent], pairs: np.ndarray) -> None:
     """Which way up steep text stands is a guess, so a word follows a longer one beside it."""
-    steep = [
-        pair for pair in pairs if all(_STEEP < abs(words[i].angle) < 180 - _STEEP for i in pair)
-    ]
+    is_steep = np.array([_STEEP < abs(word.angle) < 180 - _STEEP for word in words])
+    steep = pairs[is_steep[pairs].all(axis=1)].tolist()
     for pair in sorted(steep, key=lambda pair: -max(extents[i].length for i in pair)):
         shorter, longer = sorted(pair, key=lambda i: extents[i].length)
         word = words[shorter]
@@ -129,21 +112,32 @@ def chain_words(words: Sequence[Word], max_gap: float) -> list[list[Word]]:
     extents = [extent_of(word.polygon, word.angle) for word in words]
     reach = np.array([min(e.height, 3 * e.length) for e in extents]) * max(max_gap, _STACK_GAP)
     boxes = np.array([word.box for word in words]) + reach[:, None] * (-1, -1, 1, 1) * 0.75
-    pairs = overlapping_pairs(boxes).tolist()
+    pairs = overlapping_pairs(boxes)
     _face_the_same_way(words, extents, pairs)
 
-    along = [
-        _ends(word, extent, stacked=False) for word, extent in zip(words, extents, strict=True)
-    ]
-    beside = [pair for pair in pairs if min(along[i].tallness for i in pair) < _TALL]
-    chains = _chains(len(words), _links(along, beside, max_gap))
+    def chained(
+        among: Sequence[int], pairs: np.ndarray, gap: float, *, stacked: bool
+    ) -> list[list[int]]:
+        """`pairs` and the chains are positions in `among`."""
+        ports = (_ends(words[index], extents[index], stacked) for index in among)
+        ends = np.fromiter(ports, np.dtype((float, (2, 4)))) if len(pairs) else np.zeros(0)
+        return _chains(len(among), _links(ends, pairs, gap))
 
-    narrow = [chain[0] for chain in chains if len(chain) == 1 and along[chain[0]].tallness > 0.75]
-    place = {index: position for position, index in enumerate(narrow)}
-    down = [_ends(words[index], extents[index], stacked=True) for index in narrow]
-    above = [[place[a], place[b]] for a, b in pairs if a in place and b in place]
-    stacks = _chains(len(narrow), _links(down, above, _STACK_GAP))
-    return [[words[index] for index in chain] for chain in chains if chain[0] not in place] + [
+    tallness = np.array(
+        [
+            0 if _is_curved(word) else extent.height / max(extent.length, 1)
+            for word, extent in zip(words, extents, strict=True)
+        ]
+    )
+    beside = pairs[tallness[pairs].min(axis=1) < _TALL]
+    chains = chained(range(len(words)), beside, max_gap, stacked=False)
+
+    narrow = [chain[0] for chain in chains if len(chain) == 1 and tallness[chain[0]] > 0.75]
+    place = np.full(len(words), -1)
+    place[narrow] = range(len(narrow))
+    above = place[pairs]
+    stacks = chained(narrow, above[above.min(axis=1) >= 0], _STACK_GAP, stacked=True)
+    return [[words[index] for index in chain] for chain in chains if place[chain[0]] < 0] + [
         [words[narrow[position]] for position in stack] for stack in stacks
     ]
 
