@@ -66,6 +66,8 @@ def store_features(record: Record, name: str, ids: Sequence[int], values: np.nda
 def load_features(record: Record, name: str, ids: Sequence[int]) -> np.ndarray:
     """One row for each of `ids`. `name` is that of the stage which supplies them."""
     bundle = record.arrays.get(name)
+    if bundle is not None and np.array_equal(bundle["ids"], ids):
+        return bundle["values"]
     row_of = {} if bundle is None else {key: row for row, key in enumerate(bundle["ids"].tolist())}
     if bundle is None or any(key not in row_of for key in ids):
         raise InputError(f"{record.image}: features are missing; run `{name}` before this stage")

@@ -17,6 +17,9 @@ POLARITIES = ("dark", "light")
 _WORD_MARGIN = 0.25
 """The surroundings of a word that are looked at, in its heights."""
 _MAX_WORD_PIXELS = 4e6
+_THINNEST = 8
+MOST_LETTER_SQUARES = 60_000
+"""Words are searched until their boxes would hold this many squares of their own height."""
 
 
 def word_height(word: Word) -> float:
@@ -32,6 +35,17 @@ def word_height(word: Word) -> float:
         extent = extent_of(polygon, word.angle)
         length = max(extent.length, extent.height)
     return max(area / max(length, 1), 1)
+
+
+def searched_words(record: Record) -> list[Word]:
+    """The words in which characters are sought: all, short of some 20,000, which bounds memory."""
+    room: float = MOST_LETTER_SQUARES
+    for count, word in enumerate(record.words):
+        left, top, right, bottom = word.box
+        room -= (right - left) * (bottom - top) / max(word_height(word), _THINNEST) ** 2
+        if room < 0:
+            return record.words[:count]
+    return record.words
 
 
 def word_scale(word: Word, height: float, max_scale: float) -> float:

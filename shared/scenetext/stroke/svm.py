@@ -27,12 +27,11 @@ class Svm(NamedTuple):
 
     def scores(self, features: np.ndarray) -> np.ndarray:
         """The chance that each row of `features` is a character."""
-        features = features.astype(np.float32)
         gamma = np.float32(self.gamma)
         vector_terms = gamma * np.einsum("ij,ij->i", self.vectors, self.vectors)
         odds = np.empty(len(features))
         for start in range(0, len(features), _ROWS_AT_ONCE):
-            rows = features[start : start + _ROWS_AT_ONCE]
+            rows = features[start : start + _ROWS_AT_ONCE].astype(np.float32)
             exponents = (2 * gamma * rows) @ self.vectors.T
             exponents -= vector_terms
             exponents -= gamma * np.einsum("ij,ij->i", rows, rows)[:, None]

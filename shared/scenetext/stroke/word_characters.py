@@ -16,7 +16,15 @@ from scenetext.records import Component, Record, Word
 from scenetext.stroke.growth import BACKGROUND, COLOR, INK_FIELDS, describe
 from scenetext.stroke.options import CctOptions
 from scenetext.stroke.regions import Regions
-from scenetext.stroke.sites import overlaps, sites, state_ink, word_height, word_scale, word_view
+from scenetext.stroke.sites import (
+    overlaps,
+    searched_words,
+    sites,
+    state_ink,
+    word_height,
+    word_scale,
+    word_view,
+)
 from scenetext.stroke.word_ink import CORE, RIM, separate_characters
 
 _WORD_HEIGHT = 40
@@ -34,9 +42,9 @@ def complete_words(record: Record, picture: Picture, options: CctOptions) -> Non
     known_inks = np.zeros((len(record.components), INK_FIELDS))
     for view, positions in sites(record, picture, known):
         known_inks[positions] = describe(view.pixels, *Regions.of(known.take(positions), view))
-    members = _members(record)
+    members, words = _members(record), searched_words(record)
     batches, inks, characters = [], [np.zeros((0, INK_FIELDS))], []
-    for word in record.words:
+    for word in words:
         view = word_view(picture, word, word_scale(word, _WORD_HEIGHT, 1))
         height, axes = word_height(word), text_axes(word.angle)
         zones = _zones(word, view, height * view.scale)
@@ -62,7 +70,7 @@ def complete_words(record: Record, picture: Picture, options: CctOptions) -> Non
     masks = MaskBatch.joined(batches)
     state_ink(characters, record, masks, np.concatenate(inks))
     kept = _identify(record, characters)
-    in_words = {position for word in record.words for position in members[word.id]}
+    in_words = {position for word in words for position in members[word.id]}
     others = [position for position in range(len(known.starts)) if position not in in_words]
     record.keep_components([record.components[i] for i in others] + [characters[i] for i in kept])
     store_batch(record, MaskBatch.joined([known.take(others), masks.take(kept)]))
