@@ -13,6 +13,7 @@ from handmade import (
     write_text,
 )
 
+from scenetext.outputs import ink
 from scenetext.outputs.ink import text_mask
 from scenetext.picture import Picture
 
@@ -51,6 +52,16 @@ def test_punctuation_is_taken_in(ending, characters):
     if not characters:
         record.keep_components([])
     assert mask_of(record, pixels, 0)[pixels[..., 0] > 220].all()
+
+
+def test_a_huge_word_worked_on_reduced_gets_much_the_same_mask(monkeypatch):
+    record, pixels = subtitle("Stop.", "Stop", 64, stroke_width=6)
+    exact = mask_of(record, pixels) > 0
+    monkeypatch.setattr(ink, "_MOST_PIXELS", 20_000)
+    reduced = mask_of(record, pixels)
+    assert set(np.unique(reduced)) == {0, 255}
+    assert reduced[pixels[..., 0] > 220].all()
+    assert 0.85 < (exact & (reduced > 0)).sum() / (exact | (reduced > 0)).sum() < 1
 
 
 def test_the_mask_follows_the_ink_and_leaves_distant_marks():

@@ -1,9 +1,12 @@
 """A mask of all the text in an image, for an inpainter."""
 
+import math
 from collections.abc import Iterator, Sequence
+from typing import TypeVar
 
 import cv2
 import numpy as np
+from msgspec.structs import replace
 
 from scenetext.geometry import extent_of, text_axes
 from scenetext.masks import Mask, load_masks
@@ -26,6 +29,10 @@ MARK_REACH = (1.1, 0.4)
 """How far punctuation and accents reach from a word, along and across it, in heights."""
 WIDEST_GAP = 0.6
 """A longer stretch of a word without ink, in heights, holds a letter that was not separated."""
+_MOST_PIXELS = 4e6
+"""A word with larger surroundings is worked on reduced."""
+
+Masked = TypeVar("Masked", bound=Outlined | Component)
 
 
 def text_mask(record: Record, picture: Picture, grow: float) -> np.ndarray:
@@ -41,13 +48,29 @@ def text_mask(record: Record, picture: Picture, grow: float) -> np.ndarray:
         window = window_around(polygon_of(item), reach, record.width, record.height)
         if not (target := part(canvas, window)).size:
             continue
+        scale = min(2.0 ** math.floor(math.log(_MOST_PIXELS / target.size, 4)), 1)
+        view = picture.view(scale, window)
+        rows, columns = view.pixels.shape[:2]
+        frame = (view.left, view.top, view.left + columns, view.top + rows)
+        item, members = _scaled(item, scale), [_scaled(member, scale) for member in members]
         if isinstance(item, Outlined):
-            ink = _word_ink(item, members, masks, picture.view(1.0, window).pixels, window)
+            ink = _word_ink(item, members, masks, view.pixels, frame)
         else:
-            ink = component_pixels(item, masks.get(item.id), window)
+            ink = component_pixels(item, masks.get(item.id), frame)
         distance = cv2.distanceTransform((~ink).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
-        target[distance <= radius] = 255
+        grown = cv2.resize(np.uint8(255) * (distance <= radius * scale), target.shape[::-1])
+        target |= cv2.threshold(grown, 127, 255, cv2.THRESH_BINARY, dst=grown)[1]
     return canvas
+
+
+def _scaled(item: Masked, scale: float) -> Masked:
+    """Its box and outline on the picture resized by `scale`."""
+    if scale == 1:
+        return item
+    item = replace(item, box=window_around(np.multiply(item.box, scale), 0, *item.box[2:]))
+    if isinstance(item, Outlined):
+        item.polygon = [(round(x * scale), round(y * scale)) for x, y in item.polygon]
+    return item
 
 
 def _groups(record: Record) -> Iterator[tuple[Outlined | Component, list[Component]]]:
