@@ -96,3 +96,9 @@ def test_pixels_are_freed_without_waiting_for_the_garbage_collector(path, recipe
         assert alive() is None
     finally:
         gc.enable()
+
+
+def test_an_encoded_image_too_long_for_its_record_is_refused(monkeypatch):
+    monkeypatch.setattr("scenetext.inputs.MAX_CARRIED_BYTES", 10)
+    with pytest.raises(scenetext.InputError, match="save the image to a file"):
+        scenetext.detect(bytes(11))

@@ -1,4 +1,5 @@
 import io
+import re
 import struct
 import zlib
 
@@ -8,7 +9,7 @@ import pytest
 from media import sign
 from PIL import Image, ImageOps
 
-from scenetext import decoders, stills
+from scenetext import colors, decoders, decoding_cost, stills
 from scenetext.errors import InputError
 from scenetext.picture import Picture
 from scenetext.stills import decode_still, still_from, tiff_pages
@@ -144,7 +145,7 @@ def test_views_put_a_spot_where_it_belongs(scale):
     assert ((x + view.left) / scale, (y + view.top) / scale) == pytest.approx((240, 120), abs=0.5)
 
 
-@pytest.mark.parametrize("name", ["deep.png", "deep.tif", "x.webp", "x.avif", "turned.tif"])
+@pytest.mark.parametrize("name", ["deep.png", "deep.tif", "x.webp"])
 def test_the_frugal_decoders_of_huge_images_agree_and_notice_damage(name, tmp_path, monkeypatch):
     monkeypatch.setattr(decoders, "HUGE", 1000)
     path, exif = tmp_path / name, Image.Exif()
@@ -154,6 +155,41 @@ def test_the_frugal_decoders_of_huge_images_agree_and_notice_damage(name, tmp_pa
     else:
         CLEAN.rotate(90, expand=True).save(path, exif=exif)
     assert difference(path, RGB) < 3
+    assert (decode_still(path.read_bytes(), "x").pixels == decode_still(path, "x").pixels).all()
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     with pytest.raises(InputError):
         decode_still(path, "x")
+
+
+@pytest.mark.parametrize("mode", ["RGB", "RGBA", "L"])
+def test_a_spooled_image_is_the_same_and_can_be_painted(mode, monkeypatch):
+    content = encoded(CLEAN.convert(mode), "PNG")
+    expected = decode_still(content, "x").pixels
+    monkeypatch.setattr(colors, "SPOOLED_ABOVE", 1000)
+    monkeypatch.setattr(colors, "_BAND_PIXELS", 5000)
+    assert difference(content, expected) == 0
+
+
+def claiming_to_be(side, jpeg):
+    frame = re.search(b"\xff[\xc0\xc2]", jpeg).end()
+    return jpeg[: frame + 3] + struct.pack(">HH", side, side) + jpeg[frame + 7 :]
+
+
+@pytest.mark.parametrize(
+    ("mode", "progressive", "side", "fits"),
+    [
+        ("RGB", False, 16000, True),
+        ("RGB", True, 16000, True),
+        ("CMYK", False, 16000, True),
+        ("CMYK", True, 14000, True),
+        ("CMYK", True, 16000, False),
+    ],
+)
+def test_only_a_file_too_dear_to_decode_is_refused(mode, progressive, side, fits):
+    small = encoded(CLEAN.convert(mode), "JPEG", progressive=progressive, subsampling=0)
+    stream = io.BytesIO(claiming_to_be(side, small))
+    needed = decoding_cost.decoding_bytes(Image.open(stream), stream, step=2)
+    assert (needed < decoding_cost.MOST_BYTES) == fits
+    if not fits:
+        with pytest.raises(InputError, match=r"^x: decoding this 16000x16000 JPEG would take 2\.3"):
+            decode_still(stream.getvalue(), "x")

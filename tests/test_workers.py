@@ -3,7 +3,7 @@ import threading
 
 import pytest
 
-from scenetext.workers import ordered_map
+from scenetext.workers import as_job, huge_turn, ordered_map
 
 
 def test_order_is_kept_when_later_items_finish_first():
@@ -42,3 +42,17 @@ def test_a_failing_producer_is_heard_after_its_good_items():
     assert next(results) == "1"
     with pytest.raises(ZeroDivisionError):
         next(results)
+
+
+def test_a_huge_image_waits_for_the_whole_job_before_it():
+    began = threading.Event()
+
+    def other():
+        with huge_turn():
+            began.set()
+
+    with as_job():
+        with huge_turn():
+            threading.Thread(target=other).start()
+        assert not began.wait(0.2)
+    assert began.wait(30)

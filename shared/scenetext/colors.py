@@ -1,12 +1,15 @@
 """Any mode and depth of pixels as 8-bit RGB, a band at a time so that huge images fit."""
 
+import tempfile
 from collections.abc import Iterator
 
 import cv2
 import numpy as np
 from PIL import Image
 
-_BAND_PIXELS = 4_000_000
+SPOOLED_ABOVE = 128_000_000
+"""A result of more pixels waits in a temporary file, so as never to be held beside its source."""
+_BAND_PIXELS = 1_000_000
 _DEPTHS = (8, 10, 12, 14, 16)
 _DEEP_GREY = ("I", "F", "I;16", "I;16L", "I;16B", "I;16N")
 
@@ -16,24 +19,40 @@ def to_rgb(image: Image.Image | np.ndarray, step: int = 1) -> np.ndarray:
     width, height = image.size if isinstance(image, Image.Image) else image.shape[1::-1]
     if min(width, height) < step:
         step = 1
+    shape = (height // step, width // step, 3)
+    if shape[0] * shape[1] > SPOOLED_ABOVE:
+        with tempfile.TemporaryFile() as spool:
+            for band in _rgb_bands(image, step):
+                spool.write(np.broadcast_to(band, (len(band), *shape[1:])).tobytes())
+            spool.flush()
+            return np.asarray(np.memmap(spool, np.uint8, "c", shape=shape))
+    result, top = np.empty(shape, np.uint8), 0
+    for band in _rgb_bands(image, step):
+        result[top : top + len(band)] = band
+        top += len(band)
+    return result
+
+
+def swap_red_and_blue(pixels: np.ndarray) -> np.ndarray:
+    """In place. OpenCV copies what it converts in place, so it is given a band at a time."""
+    for band in _bands(pixels):
+        cv2.cvtColor(band, cv2.COLOR_RGB2BGR, dst=band)
+    return pixels
+
+
+def _rgb_bands(image: Image.Image | np.ndarray, step: int) -> Iterator[np.ndarray]:
+    """uint8, with one channel where the image is grey."""
     sample = next(_bands(image, rows=1))
     has_alpha = sample.shape[2] in (2, 4)
     colors = slice(-1 if has_alpha else None)
     levels = None if sample.dtype == np.uint8 else _levels(image, colors)
     backdrop = _backdrop(image, levels) if has_alpha else 0
-
-    result = np.empty((height // step, width // step, 3), np.uint8)
-    top = 0
     for band in _bands(image):
         pixels = _eight_bits(band[..., colors], levels)
         if has_alpha:
             opacity = _opacity(band)
             pixels = (pixels * opacity + backdrop * (1 - opacity) + 0.5).astype(np.uint8)
-        if step > 1:
-            pixels = _reduced(pixels, step)
-        result[top : top + len(pixels)] = pixels
-        top += len(pixels)
-    return result
+        yield _reduced(pixels, step) if step > 1 else pixels
 
 
 def _bands(image: Image.Image | np.ndarray, rows: int = 0) -> Iterator[np.ndarray]:

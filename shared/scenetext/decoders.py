@@ -2,6 +2,8 @@
 
 import os
 import re
+import shutil
+import tempfile
 from contextlib import suppress
 from typing import BinaryIO
 
@@ -10,12 +12,11 @@ import numpy as np
 import simplejpeg
 from PIL import Image
 
-from scenetext.colors import to_rgb
+from scenetext.colors import swap_red_and_blue, to_rgb
 from scenetext.errors import printable
 
 HUGE = 64_000_000
 """Pixels. Beyond this, each copy that a decoder makes counts."""
-_MOST_BYTES = 1_550_000_000
 ORIENTATION = 0x0112
 # libjpeg's other warnings, and a few bytes of padding, are habits of some cameras.
 _JPEG_DAMAGE = re.compile(r"Premature end|Corrupt JPEG data: (?!\d extraneous)")
@@ -29,9 +30,9 @@ def decode_pixels(image: Image.Image, stream: BinaryIO, step: int) -> np.ndarray
         size = image.size
         image.draft(None, (size[0] // step, size[1] // step))
         step = step if image.size == size else 1
-    elif image.mode in ("RGB", "RGBA") and (pixels := _from_opencv(image, stream)) is not None:
+    elif (pixels := _from_opencv(image, stream)) is not None:
         pixels = to_rgb(pixels, step)
-        return cv2.cvtColor(pixels, cv2.COLOR_BGR2RGB)
+        return swap_red_and_blue(pixels)
     return to_rgb(image, step)
 
 
@@ -39,7 +40,8 @@ def _strict_jpeg(image: Image.Image, stream: BinaryIO) -> np.ndarray | None:
     """Straight into an array, and alert to damage that Pillow paints over. None: ask Pillow."""
     stream.seek(0)
     try:
-        pixels = simplejpeg.decode_jpeg(stream.read(), strict=True)
+        space = "CMYK" if image.mode == "CMYK" else "RGB"
+        pixels = simplejpeg.decode_jpeg(stream.read(), space, strict=True)
     except ValueError as error:
         if _JPEG_DAMAGE.search(str(error)):
             raise
@@ -47,30 +49,46 @@ def _strict_jpeg(image: Image.Image, stream: BinaryIO) -> np.ndarray | None:
     return None if image.mode == "CMYK" else pixels
 
 
-def _from_opencv(image: Image.Image, stream: BinaryIO) -> np.ndarray | None:
-    """BGR or BGRA, for deep colour and for huge images of which Pillow holds several copies.
+def is_deep(image: Image.Image) -> bool:
+    """Whether it has 16-bit colour, of which Pillow keeps the top 8 bits: 4 of a 12-bit picture."""
+    if image.format not in ("PNG", "TIFF") or image.mode not in ("RGB", "RGBA"):
+        return False
+    return any(";16" in str(tile.args) for tile in getattr(image, "tile", [])[:1])
 
-    Pillow keeps the top 8 of 16 bits, which leaves 4 of a 12-bit picture. None: ask Pillow.
-    """
-    tiles, page = getattr(image, "tile", []), image.tell()
-    deep = image.format in ("PNG", "TIFF") and any(";16" in str(tile.args) for tile in tiles[:1])
+
+def reads_in_place(image: Image.Image) -> bool:
+    """Whether it is huge, and of a kind that Pillow would hold several copies of or cut short."""
+    if image.width * image.height <= HUGE or image.mode not in ("RGB", "RGBA") or image.tell():
+        return False
+    return is_deep(image) or image.format == "WEBP"
+
+
+def is_turned(image: Image.Image) -> bool:
+    return bool(image.getexif().get(ORIENTATION, 1) != 1)
+
+
+def _from_opencv(image: Image.Image, stream: BinaryIO) -> np.ndarray | None:
+    """BGR or BGRA. None: ask Pillow."""
     with suppress(cv2.error):
-        if image.width * image.height > HUGE:
-            turned = image.format == "TIFF" and image.getexif().get(ORIENTATION, 1) != 1
-            if page == 0 and (deep or turned or image.format in ("WEBP", "AVIF")):
-                return _in_place(image, stream, np.uint16 if deep else np.uint8)
-        elif deep:
+        if reads_in_place(image):
+            return _in_place(image, stream)
+        if is_deep(image) and image.width * image.height <= HUGE:
             stream.seek(0)
-            content = np.frombuffer(stream.read(), np.uint8)
+            content, page = np.frombuffer(stream.read(), np.uint8), image.tell()
             _, pages = cv2.imdecodemulti(content, cv2.IMREAD_UNCHANGED, range=(page, page + 1))
             return pages[0] if pages else None
     return None
 
 
-def _in_place(image: Image.Image, stream: BinaryIO, kind: type) -> np.ndarray | None:
+def _in_place(image: Image.Image, stream: BinaryIO) -> np.ndarray | None:
     """OpenCV makes no copy only when it reads a named file into an array that it is given."""
-    name = os.fsdecode(getattr(stream, "name", ""))
+    kind = np.uint16 if is_deep(image) else np.uint8
     pixels: np.ndarray = np.empty((image.height, image.width, len(image.mode)), kind)
-    if pixels.nbytes > _MOST_BYTES or printable(name) != name or not cv2.haveImageReader(name):
-        return None
-    return cv2.imread(name, pixels, cv2.IMREAD_UNCHANGED)
+    name = os.fsdecode(getattr(stream, "name", ""))
+    if name and printable(name) == name:
+        return cv2.imread(name, pixels, cv2.IMREAD_UNCHANGED)
+    with tempfile.NamedTemporaryFile() as copy:
+        stream.seek(0)
+        shutil.copyfileobj(stream, copy)
+        copy.flush()
+        return cv2.imread(copy.name, pixels, cv2.IMREAD_UNCHANGED)

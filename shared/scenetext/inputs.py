@@ -30,6 +30,9 @@ if TYPE_CHECKING:
 
     from scenetext.video import Cursor
 
+MAX_CARRIED_BYTES = 200_000_000
+"""An encoded image that travels in its record is held about five times over."""
+
 
 @dataclass
 class Task:
@@ -65,7 +68,7 @@ def tasks_from(
     if reading.image_stdin:
         if set(names) - {"-"}:
             raise UsageError("--image-stdin takes no file arguments")
-        yield from tasks_from_bytes(sys.stdin.buffer.read(), recipe, reading)
+        yield from tasks_from_bytes(sys.stdin.buffer.read(MAX_CARRIED_BYTES + 1), recipe, reading)
         return
     for name in names or ["-"]:
         if name == "-" or not Path(name).is_dir():
@@ -125,8 +128,13 @@ def _pages(file: Path | bytes) -> list[int] | list[None]:
 
 def tasks_from_bytes(content: bytes, recipe: str, reading: Reading) -> Iterator[Task]:
     """An encoded image, which its records carry with them."""
+    if len(content) > MAX_CARRIED_BYTES:
+        yield _failure("-", recipe, "-: over 200 MB; save the image to a file, and name that")
+        return
     data = base64.b64encode(content).decode()
-    for page in _pages(content) if kind_of_content(content) == "tiff" else [None]:
+    pages = _pages(content) if kind_of_content(content) == "tiff" else [None]
+    del content
+    for page in pages:
         record = new_record("-", recipe, reading)
         record.page, record.source["data"] = page, data
         yield Task(record, reading.root)

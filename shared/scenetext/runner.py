@@ -14,7 +14,7 @@ from scenetext.pipeline import Call, Overrides, recipe_calls
 from scenetext.recipes import DEFAULT_RECIPE
 from scenetext.records import Record
 from scenetext.settings import Reading
-from scenetext.workers import ordered_map
+from scenetext.workers import as_job, ordered_map
 
 Result = TypeVar("Result")
 
@@ -75,7 +75,8 @@ def _attempt(work: Callable[[Task], Result], task: Task) -> tuple[Record, Result
     if record.error is not None:
         return record, None, task.origin is None
     try:
-        return record, work(task), True
+        with as_job():
+            return record, work(task), True
     except (UsageError, RunError, OSError):  # An OSError is the output's: inputs raise InputError.
         raise
     except Exception as error:

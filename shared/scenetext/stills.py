@@ -1,7 +1,6 @@
 """Still images as a viewer shows them, in 8-bit RGB, whatever their format, depth or mode."""
 
 import io
-import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
@@ -13,7 +12,9 @@ from PIL import Image, UnidentifiedImageError
 
 from scenetext.colors import to_rgb
 from scenetext.decoders import HUGE, ORIENTATION, decode_pixels
+from scenetext.decoding_cost import check_affordable
 from scenetext.errors import InputError
+from scenetext.workers import huge_turn
 
 MAX_PIXELS = 256_000_000
 HALVED_ABOVE = 128_000_000
@@ -23,7 +24,6 @@ _FORMATS = ["JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF"]
 _SUBFILE_TYPE = 0x00FE
 _UNDONE_BY = {6: 8, 8: 6}
 
-_decoding_huge = threading.Lock()
 # Pillow warns at 89 megapixels and refuses 179; twice this setting is where it refuses.
 Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
 
@@ -50,7 +50,8 @@ def decode_still(
         check_size(*image.size, name)
         area = image.width * image.height
         step = 2 if area > HALVED_ABOVE and not full_size else 1
-        with _decoding_huge if area > HUGE else nullcontext():
+        check_affordable(image, stream, step, name)
+        with huge_turn() if area > HUGE else nullcontext():
             return _decode(image, stream, ignore_exif, step)
 
 
@@ -112,10 +113,9 @@ def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
     """Apply an EXIF orientation."""
     if orientation == 1:
         return pixels
-    if orientation > 4:
-        pixels = cv2.transpose(pixels)
     flip = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}.get(orientation)
-    return pixels if flip is None else cv2.flip(pixels, flip)
+    turned = cv2.transpose(pixels) if orientation > 4 else pixels.copy()
+    return turned if flip is None else cv2.flip(turned, flip, dst=turned)
 
 
 def _open(stream: BinaryIO, name: str) -> Image.Image:

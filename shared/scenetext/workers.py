@@ -5,7 +5,7 @@ import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -15,6 +15,28 @@ _AHEAD = 3
 """Tasks in flight for each worker: enough that one slow image does not leave the others idle."""
 _MOST_THREADS = 8
 """A fifth of detection holds the GIL, so more threads would only take more memory."""
+
+_huge_turn = threading.RLock()
+_this_thread = threading.local()
+
+
+@contextmanager
+def as_job() -> Iterator[None]:
+    """One image's work, to the end of which a turn from `huge_turn` lasts."""
+    with ExitStack() as _this_thread.job:
+        try:
+            yield
+        finally:
+            del _this_thread.job
+
+
+@contextmanager
+def huge_turn() -> Iterator[None]:
+    """Wait until no other thread has a huge image in hand."""
+    with _huge_turn:
+        if hasattr(_this_thread, "job"):
+            _this_thread.job.enter_context(_huge_turn)
+        yield
 
 
 def usable_cores() -> int:

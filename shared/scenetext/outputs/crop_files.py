@@ -18,7 +18,7 @@ from scenetext.sources import file_of
 
 INDEX = "index.csv"
 COLUMNS = ["file", "image", "page", "frame", "time", "id", "left", "top", "right", "bottom"]
-Crops = list[tuple[Item, bytes]]
+Crops = list[tuple[Item, bytes | memoryview]]
 log = logging.getLogger(__name__)
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple, TypeVar
 import cv2
 import numpy as np
 
+from scenetext.colors import swap_red_and_blue
 from scenetext.errors import InputError, UsageError
 from scenetext.filetypes import MEDIA_SUFFIXES
 from scenetext.outputs.folder import OutputFolder
@@ -25,22 +26,20 @@ log = logging.getLogger(__name__)
 
 class Encoded(NamedTuple):
     suffix: str
-    content: bytes
+    content: bytes | memoryview
 
 
 def encode(pixels: np.ndarray, suffix: str = ".png") -> Encoded:
     """Grey or RGB `pixels` as a PNG or JPEG file. To save memory, they are used up."""
     if pixels.ndim == 3:
-        pixels = cv2.cvtColor(
-            pixels, cv2.COLOR_RGB2BGR, dst=np.require(pixels, requirements=["C", "W"])
-        )
+        pixels = swap_red_and_blue(np.require(pixels, requirements=["C", "W"]))
     done, content = cv2.imencode(suffix, pixels)
     if not done:
         raise ValueError(f"a picture of this size cannot be saved as {suffix}")
-    return Encoded(suffix, content.tobytes())
+    return Encoded(suffix, content.data)
 
 
-def write(path: Path, content: bytes) -> None:
+def write(path: Path, content: bytes | memoryview) -> None:
     with whole_file(path) as partial:
         partial.write_bytes(content)
 
@@ -92,7 +91,7 @@ class Destination:
 
     def _named(
         self, results: Iterable[tuple[Record, Encoded | None]]
-    ) -> Iterator[tuple[Path, bytes]]:
+    ) -> Iterator[tuple[Path, bytes | memoryview]]:
         for record, encoded in results:
             if encoded is not None:
                 try:
