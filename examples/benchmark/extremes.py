@@ -13,9 +13,9 @@ _PYTHON = "import sys, scenetext; list(scenetext.Detector(sys.argv[1]).batch(sys
 _OUTPUT_COMMANDS = ("draw", "crop", "mask", "redact", "export", "report", "track")
 
 
-def make_inputs(folder: Path) -> dict[str, Path]:
-    output_of(sys.executable, Path(__file__).with_name("pictures.py"), folder)
-    return {path.stem[2:]: path for path in sorted(folder.iterdir())}
+def make_inputs(kind: str, folder: Path) -> dict[str, Path]:
+    output_of(sys.executable, Path(__file__).with_name("pictures.py"), kind, folder / kind)
+    return {path.stem[2:]: path for path in sorted((folder / kind).iterdir())}
 
 
 def _cell(cost: Cost) -> str:

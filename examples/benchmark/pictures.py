@@ -1,7 +1,7 @@
 """Generated pictures at the extremes of size and density, each with the boxes of its words.
 
-The benchmark times them and the tests check them. Their font is Pillow's own. Given a folder, this
-script writes the benchmark's inputs there.
+The benchmark times them and the tests check them. Their font is Pillow's own. Given `inputs` or
+`largest` and a folder, this script writes those of the benchmark's pictures there.
 """
 
 import random
@@ -116,5 +116,18 @@ def write_inputs(folder: Path) -> None:
         write_clip(pan, file)
 
 
+def write_largest(folder: Path) -> None:
+    """The most words that are searched at full size, and the most pixels."""
+    folder.mkdir(parents=True, exist_ok=True)
+    sheets = {
+        "127 MP, 200,000 words.png": (prose(1127, 1127, 13, leading=1.35), 10),
+        "256 MP, 100,000 words.png": (prose(2000, 2000, 26, leading=1.35), 8),
+    }
+    for index, (name, (tile, times)) in enumerate(sheets.items()):
+        cv2.imwrite(str(folder / f"{index}-{name}"), np.tile(tile.pixels, (times, times, 1)))
+    poster = cv2.resize(huge_photograph().pixels, (18400, 13900))
+    cv2.imwrite(str(folder / "2-256 MP, one word.jpg"), poster)
+
+
 if __name__ == "__main__":
-    write_inputs(Path(sys.argv[1]))
+    {"inputs": write_inputs, "largest": write_largest}[sys.argv[1]](Path(sys.argv[2]))

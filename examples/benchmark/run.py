@@ -15,14 +15,14 @@ import compare
 import extremes
 
 RECIPES = ("fused", "fast", "stroke", "cold", "stroke-paper", "cold-paper")
-PARTS = ("peers", "accuracy", "extremes", "batch")
+PARTS = ("peers", "accuracy", "extremes", "batch", "limits")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds icdar2013/test and the other data sets")
     parser.add_argument("results", type=Path, help="the folder to write")
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS)
+    parser.add_argument("--parts", nargs="+", choices=PARTS, default=PARTS[:-1])
     parser.add_argument("--recipes", nargs="+", choices=RECIPES, default=RECIPES)
     parser.add_argument("--peers", nargs="+", choices=compare.PEERS, default=compare.PEERS)
     parser.add_argument("--peers-env", type=Path, default=Path(".venv-peers"), help="made if new")
@@ -46,11 +46,15 @@ def main() -> None:
     if "accuracy" in given.parts:
         tables.append(accuracy.score_recipes(tuned, given.data, folder))
     if "extremes" in given.parts:
-        inputs = extremes.make_inputs(folder / "inputs")
+        inputs = extremes.make_inputs("inputs", folder)
         tables.append(extremes.time_interfaces(tuned, inputs, folder))
         tables.append(extremes.time_outputs(inputs, folder))
     if "batch" in given.parts:
         tables.append(extremes.time_long_batch(tuned, test / "images"))
+    if "limits" in given.parts:
+        largest = extremes.make_inputs("largest", folder)
+        tables.append(extremes.time_interfaces(tuned, largest, folder))
+        tables.append(extremes.time_outputs(largest, folder))
     (folder / "benchmark.md").write_text("\n".join(tables), encoding="utf-8")
     if results:
         compare.plot(results, folder / "benchmark.png")
