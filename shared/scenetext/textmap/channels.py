@@ -2,8 +2,6 @@
 
 from enum import IntEnum
 
-import numpy as np
-
 STRIDE = 4
 """Input pixels along the side of one map cell."""
 
@@ -12,12 +10,6 @@ SHRINK = 0.27
 
 SMALL_TEXT = 14
 """Text thinner than this many input pixels lights `Channel.SMALL`."""
-
-EVEN_ODDS = 2.3
-"""The `Channel.SCORE` of a kernel that is as likely a word as not: a score of 0.91."""
-
-FIRST_FORMAT_SCORE = (0.6, 0.4)
-"""Six-channel models have no `Channel.SCORE`; this blend of `KERNEL` and `TEXT` stands for it."""
 
 
 class Channel(IntEnum):
@@ -32,12 +24,3 @@ class Channel(IntEnum):
     COSINE = 4
     SINE = 5
     """Direction from the word's top left corner to its top right, y down."""
-    SCORE = 6
-    """Logit, averaged over a kernel: it is one whole word."""
-
-
-def with_score(maps: np.ndarray) -> np.ndarray:
-    """The maps of a six-channel model, and the score that such a model was made to be read by."""
-    kernel, text = FIRST_FORMAT_SCORE
-    score = np.minimum(kernel * maps[Channel.KERNEL] + text * maps[Channel.TEXT], 5)
-    return np.concatenate([maps, score[None]])

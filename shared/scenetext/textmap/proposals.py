@@ -10,11 +10,13 @@ from scenetext.textmap.channels import SHRINK, STRIDE, Channel
 from scenetext.textmap.maps import Maps, logit, sigmoid
 from scenetext.textmap.outlines import grow_outline
 
+_KERNEL_SHARE = 0.6
+"""A word's score weighs the kernel's logits by this much, and those of text by the rest."""
 _PLAIN_THICKNESS = 24
 _SIZE_PRIOR = 0.3
 """Logits for each e-fold of size in the image: most false alarms are a few pixels high."""
-_CERTAIN = 20.0
-"""Logits count up to this much, so that no score is exactly 0 or 1."""
+_CERTAIN = 5.0
+"""Logits count up to this much, so that one sure letter cannot carry a doubtful word."""
 
 
 @dataclass(slots=True)
@@ -54,10 +56,11 @@ def read_proposals(maps: Maps, threshold: float, min_score: float = 0) -> list[P
     owner, values = labels[inside], maps.cells[:, inside]
     chance = sigmoid(values[Channel.KERNEL])
     mass = np.maximum(np.bincount(owner, chance), 1e-6)
+    belief = _KERNEL_SHARE * values[Channel.KERNEL] + (1 - _KERNEL_SHARE) * values[Channel.TEXT]
     mean_belief, log_thickness, cosine, sine = (
         (np.bincount(owner, chance * value) / mass).tolist()
         for value in (
-            values[Channel.SCORE].clip(-_CERTAIN, _CERTAIN),
+            np.minimum(belief, _CERTAIN),
             *values[[Channel.LOG_THICKNESS, Channel.COSINE, Channel.SINE]],
         )
     )

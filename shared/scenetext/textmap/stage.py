@@ -8,7 +8,7 @@ from scenetext.geometry import outline
 from scenetext.networks import network
 from scenetext.picture import Picture
 from scenetext.records import Box, Record, Word
-from scenetext.textmap.channels import STRIDE, Channel, with_score
+from scenetext.textmap.channels import STRIDE, Channel
 from scenetext.textmap.maps import Maps, Network, Window, sigmoid
 from scenetext.textmap.merge import least_hopeful, merge_scales
 from scenetext.textmap.options import TextmapOptions
@@ -25,7 +25,7 @@ def _load(model: str) -> Network:
         maps: np.ndarray = session.run(
             None, {"rgba": cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)[None]}
         )[0][0]
-        return maps if len(maps) == len(Channel) else with_score(maps)
+        return maps
 
     return run_network
 

@@ -100,12 +100,21 @@ def _relight(crop: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return crop
 
 
+def _image_chances(folder: Sequence[Sample]) -> np.ndarray:
+    """An image of many words has more to teach, up to a point: a page is all alike."""
+    words = [sum(not region.ignore for region in sample.truth.regions) for sample in folder]
+    weights = np.sqrt(np.clip(words, 1, 25))
+    chances: np.ndarray = weights / weights.sum()
+    return chances
+
+
 class Crops:
     """Draws crops from several labelled folders, each with its own share."""
 
     def __init__(self, folders: Sequence[Sequence[Sample]], shares: Sequence[float]) -> None:
         self._folders = folders
         self._chances = np.array(shares) / sum(shares)
+        self._image_chances = [_image_chances(folder) for folder in folders]
         self._shapes: dict[Sample, Shapes] = {}
         self._pictures: dict[Sample, _Picture] = {}
         self._room = _CACHE_BYTES
@@ -128,7 +137,9 @@ class Crops:
         crops, targets = [], []
         for index in random.choice(len(self._folders), count, p=self._chances):
             folder = self._folders[index]
-            picture = self._picture(folder[int(random.integers(len(folder)))])
+            picture = self._picture(
+                folder[random.choice(len(folder), p=self._image_chances[index])]
+            )
             matrix = _placement(picture, side, random)
             crop = _warp(picture, matrix, side, random.integers(0, 256, 3).tolist())
             crops.append(_relight(crop, random))

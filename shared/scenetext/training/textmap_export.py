@@ -114,12 +114,12 @@ def to_onnx(network: TextmapNetwork, crops: Crops) -> bytes:
 def from_onnx(path: Path) -> TextmapNetwork:
     network = TextmapNetwork()
     try:
-        stored = {
-            each.name.removeprefix(_FLOAT_WEIGHTS): torch.tensor(onnx.numpy_helper.to_array(each))
-            for each in onnx.load(path).graph.initializer
-            if each.name.startswith(_FLOAT_WEIGHTS)
+        stored = {tensor.name: tensor for tensor in onnx.load(path).graph.initializer}
+        state = {
+            name: torch.tensor(onnx.numpy_helper.to_array(stored[_FLOAT_WEIGHTS + name]))
+            for name in network.state_dict()
         }
-        network.load_weights(stored)
-    except (DecodeError, KeyError, RuntimeError) as error:
+    except (DecodeError, KeyError) as error:
         raise InputError(f"{path}: not a model from `scenetext train textmap`") from error
+    network.load_state_dict(state)
     return network

@@ -4,8 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from scenetext.textmap.channels import EVEN_ODDS, Channel
-from scenetext.training.textmap_grades import grade_kernels
+from scenetext.textmap.channels import Channel
 from scenetext.training.textmap_targets import Target
 
 _SPACE_WEIGHT = 3.0
@@ -37,21 +36,6 @@ def _kernel_weights(logits: Tensor, targets: Tensor) -> Tensor:
     return weight
 
 
-def _score_loss(maps: Tensor, targets: Tensor) -> Tensor:
-    """Each kernel that the network draws counts once, so a short word weighs as much as a long."""
-    chance = maps[:, Channel.KERNEL].detach().sigmoid()
-    graded = grade_kernels(chance.cpu().numpy(), targets.cpu().numpy())
-    kernels, grades, weights = (torch.from_numpy(each).to(maps.device) for each in graded)
-    mass, total = (
-        torch.zeros_like(grades).index_add(0, kernels.flatten(), each.flatten())
-        for each in (chance, chance * maps[:, Channel.SCORE])
-    )
-    entropy = functional.binary_cross_entropy_with_logits(
-        total / mass.clamp(min=1e-6) - EVEN_ODDS, grades, weights, reduction="sum"
-    )
-    return entropy / (weights.sum() + len(maps))
-
-
 def textmap_losses(maps: Tensor, targets: Tensor) -> dict[str, Tensor]:
     """The terms of the loss, by name; training minimises their sum."""
     kernel, weight = targets[:, Target.KERNEL], targets[:, Target.WEIGHT]
@@ -71,7 +55,6 @@ def textmap_losses(maps: Tensor, targets: Tensor) -> dict[str, Tensor]:
         "kernel": _mask_loss(logits, kernel, _kernel_weights(logits, targets)),
         "text": 0.4 * _mask_loss(maps[:, Channel.TEXT], targets[:, Target.TEXT], weight),
         "small": 0.2 * _mask_loss(*small),
-        "score": 0.4 * _score_loss(maps, targets),
         "thickness": 0.6 * _mean(thickness, in_kernel),
         # A line's label says how it lies but not which end it is read from.
         "direction": 0.15 * _mean(torch.sum(turn, 1), in_kernel * (1 - targets[:, Target.LINE])),

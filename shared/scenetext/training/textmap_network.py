@@ -11,13 +11,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from scenetext.textmap.channels import FIRST_FORMAT_SCORE, Channel
+from scenetext.textmap.channels import Channel
 from scenetext.training.depthwise import DepthwiseConv2d
 
 IMAGENET_WEIGHTS = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 _IMAGENET_MEAN = (123.675, 116.28, 103.53)
 _IMAGENET_DEVIATION = (58.395, 57.12, 57.375)
-_PRIOR = (-3.0, -2.0, -3.5, 1.8, 0.9, 0.0, 2.0)
+_PRIOR = (-3.0, -2.0, -3.5, 1.8, 0.9, 0.0)
 """Each channel's usual value: mostly background, and upright words about 24 px high."""
 
 
@@ -127,14 +127,6 @@ class TextmapNetwork(nn.Module):
         top = self.mix4(self.from4(stride4) + _doubled(top))
         maps: Tensor = self.head(top)
         return maps
-
-    def load_weights(self, weights: dict[str, Tensor]) -> None:
-        """A six-channel model starts with the score that it is read with."""
-        if len(weights["head.bias"]) == Channel.SCORE:
-            for name in ("head.weight", "head.bias"):
-                score = torch.tensordot(torch.tensor([FIRST_FORMAT_SCORE]), weights[name][:2], 1)
-                weights = weights | {name: torch.cat([weights[name], score])}
-        self.load_state_dict(weights)
 
     def load_imagenet_backbone(self) -> None:
         from huggingface_hub import hf_hub_download

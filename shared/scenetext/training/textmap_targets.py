@@ -33,8 +33,6 @@ class Target(IntEnum):
     """1 where the label is a whole line, so that the gaps between its words are unknown."""
     SPACE = 9
     """1 between two words that stand close together."""
-    WORD = 10
-    """Which label covers the cell, counted from 1."""
 
 
 @dataclass(frozen=True)
@@ -133,7 +131,6 @@ def draw_targets(shapes: Shapes, matrix: np.ndarray, side: int) -> np.ndarray:
     table[Target.WEIGHT, 1:] = counts * np.clip(28 / thickness, 0.6, 1.6)
     table[Target.SMALL_WEIGHT, 1:] = np.where(shapes.ignored, 0.3, 1) * (thickness >= 2.5)
     table[Target.LINE, 1:] = shapes.are_lines
-    table[Target.WORD] = np.arange(len(thickness) + 1)
     targets: np.ndarray = table[:, owner]
     targets[Target.KERNEL] = cv2.resize(kernel, (cells, cells), interpolation=cv2.INTER_AREA) / 255
     if not shapes.are_lines:
