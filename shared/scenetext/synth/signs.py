@@ -40,7 +40,7 @@ def _add_sign(
     scale = size / style.size
     measure = min(canvas.width * rng.uniform(0.55, 0.95) / scale, style.size * rng.uniform(5, 16))
     stacking = 0 if script.joined else 20 if script.square else 4
-    layout = rng.choices(("lines", "arc", "stack", "lone"), (76, 9, stacking, 7))[0]
+    layout = rng.choices(("lines", "arc", "stack", "lone"), (70, 9, stacking, 22))[0]
     galley = Galley()
     if layout == "lines":
         most = int(min(6, max(1, canvas.height / size / 3)))
@@ -51,8 +51,8 @@ def _add_sign(
         _set_columns(rng, galley, replace(style, case="upper"), int(measure / style.size))
         angle = rng.gauss(0, 4)
     elif run := replace(style, case="upper", numbers=0.4).word(rng):
-        lone = next(piece for piece in run if piece[0][0].isalnum())
-        galley.add_line(style, [[lone]], 0, 0)
+        pieces = [piece for piece in run if piece[0][0].isalnum()]
+        galley.add_line(style, [pieces[: rng.choice((1, 1, 2))]], 0, 0)
         angle = rng.gauss(0, 6)
     margin = round(style.size * rng.uniform(0.16, 0.6))
     if (block := galley.block(round(margin * rng.uniform(1, 2)), margin)) is None:

@@ -94,6 +94,8 @@ def display_style(rng: Random, fonts: Fonts, script: Script, size: int) -> Style
     tracking = 0.0
     if not script.joined:
         tracking = rng.choices((0, -0.03, 0.07, 0.18, 0.45), (50, 12, 22, 11, 5))[0]
+    if script.square and rng.random() < 0.15:  # Names on signs are spread to fill the board.
+        tracking = rng.uniform(0.3, 0.8)
     gap = rng.choice((0.22, 0.28, 0.33, 0.4, 0.55, 0.9)) + 0.35 * script.square
     return replace(
         plain_style(rng, fonts, script, size),

@@ -37,7 +37,7 @@ def _placement(picture: _Picture, side: int, random: np.random.Generator) -> np.
     shapes = picture.shapes
     legible = np.flatnonzero(~shapes.ignored)
     if len(legible) and random.random() < 0.85:
-        word = random.choice(legible)
+        word = random.choice(legible, p=shapes.shortness[legible] / shapes.shortness[legible].sum())
         thickness = np.clip(random.lognormal(np.log(24), 0.62), 7, 170)
         if random.random() < 0.07:  # Too small to outline, but it must ask for a closer look.
             thickness = random.uniform(3, 7)
@@ -86,6 +86,8 @@ def _relight(crop: np.ndarray, random: np.random.Generator) -> np.ndarray:
         mix = mix[random.permutation(3)]
     contrast = random.uniform(0.3, 0.7) if random.random() < 0.15 else random.uniform(0.7, 1.3)
     mix *= contrast * random.uniform(0.92, 1.08, (3, 1)) * (-1 if random.random() < 0.12 else 1)
+    if random.random() < 0.06:  # Letters that differ from their ground in hue, not in brightness.
+        mix *= random.permutation([1, -random.random(), random.uniform(-1, 1)])[:, None]
     offset = 128 - 128 * mix.sum(axis=1) + random.normal(0, 18)
     crop = cv2.transform(crop, np.column_stack([mix, offset]))
     damage = random.random()
@@ -136,10 +138,8 @@ class Crops:
         """uint8 crops, (count, side, side, 3), and their targets."""
         crops, targets = [], []
         for index in random.choice(len(self._folders), count, p=self._chances):
-            folder = self._folders[index]
-            picture = self._picture(
-                folder[random.choice(len(folder), p=self._image_chances[index])]
-            )
+            folder, chances = self._folders[index], self._image_chances[index]
+            picture = self._picture(folder[random.choice(len(folder), p=chances)])
             matrix = _placement(picture, side, random)
             crop = _warp(picture, matrix, side, random.integers(0, 256, 3).tolist())
             crops.append(_relight(crop, random))

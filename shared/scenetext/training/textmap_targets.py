@@ -43,6 +43,8 @@ class Shapes:
     kernels: list[list[np.ndarray]]
     boxes: np.ndarray
     thickness: np.ndarray
+    shortness: np.ndarray
+    """From 1 for a long word to 1.8 for a lone character, whose kernel is easily outvoted."""
     direction: np.ndarray
     ignored: np.ndarray
     are_lines: bool
@@ -59,10 +61,11 @@ def _thickness(region: Region, outline: shapely.Geometry) -> float:
 
 
 def shapes_of(truth: Truth) -> Shapes:
-    kernels, thickness = [], []
+    kernels, thickness, lengths = [], [], []
     for region in truth.regions:
         outline = shapely.Polygon(region.polygon).buffer(0)
         thickness.append(max(_thickness(region, outline), 1.0))
+        lengths.append(max(outline.area / thickness[-1] ** 2, 1))
         core = outline.buffer(-SHRINK * thickness[-1], join_style="mitre")
         kernels.append([shapely.get_coordinates(part) for part in shapely.get_parts(core)])
     outlines = [region.polygon for region in truth.regions]
@@ -72,6 +75,7 @@ def shapes_of(truth: Truth) -> Shapes:
         kernels,
         np.array([region.box for region in truth.regions]).reshape(-1, 4),
         np.array(thickness),
+        np.sqrt(3.25 / np.array(lengths)).clip(min=1),
         np.array(top_edges).reshape(-1, 2),
         np.array([region.ignore for region in truth.regions], bool),
         truth.level == "lines",
@@ -128,7 +132,7 @@ def draw_targets(shapes: Shapes, matrix: np.ndarray, side: int) -> np.ndarray:
     table[Target.SMALL, 1:] = thickness < SMALL_TEXT
     table[Target.LOG_THICKNESS, 1:] = np.log(thickness / STRIDE)
     table[[Target.COSINE, Target.SINE], 1:] = direction.T
-    table[Target.WEIGHT, 1:] = counts * np.clip(28 / thickness, 0.6, 1.6)
+    table[Target.WEIGHT, 1:] = counts * np.clip(28 / thickness, 0.6, 1.6) * shapes.shortness
     table[Target.SMALL_WEIGHT, 1:] = np.where(shapes.ignored, 0.3, 1) * (thickness >= 2.5)
     table[Target.LINE, 1:] = shapes.are_lines
     targets: np.ndarray = table[:, owner]
