@@ -11,7 +11,7 @@ from scenetext.picture import Picture
 from scenetext.scoring import score_polygons
 from scenetext.stroke import sites
 from scenetext.textmap.channels import STRIDE, Channel
-from scenetext.textmap.maps import Maps, compute_maps
+from scenetext.textmap.maps import Maps, compute_maps, logit
 from scenetext.textmap.proposals import read_proposals
 from scenetext.training.textmap_targets import Target, draw_targets, shapes_of
 
@@ -81,6 +81,18 @@ def test_the_default_finds_the_words_at_every_scale(make):
     found = [np.array(word.polygon) for word in scenetext.detect(page.pixels).words]
     counts = score_polygons([Region(rectangle(*box)) for box in page.boxes], found, "iou").counts
     assert counts.recall >= 0.95 and counts.precision >= 0.95
+
+
+def test_a_photograph_scores_no_higher_for_having_more_pixels():
+    small = pictures.word("P", 150, np.full((900, 1200, 3), 235, np.uint8)).pixels
+    (usual,), (enlarged,) = (
+        scenetext.detect(cv2.resize(small, None, fx=zoom, fy=zoom), "fast", options).words
+        for zoom, options in [
+            (1, {"textmap.max_scale": 0.2, "textmap.min_score": 0.5}),
+            (4, {"textmap.max_scale": 0.05, "textmap.min_score": 0.5}),
+        ]
+    )
+    assert logit(enlarged.score) == pytest.approx(logit(usual.score), abs=0.2)
 
 
 def test_small_print_is_found_in_a_huge_picture():

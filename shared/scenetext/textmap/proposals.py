@@ -12,7 +12,7 @@ from scenetext.textmap.outlines import grow_outline
 
 _KERNEL_SHARE = 0.6
 """A word's score weighs the kernel's logits by this much, and those of text by the rest."""
-_PLAIN_THICKNESS = 24
+_PLAIN_THICKNESS, _PLAIN_SHARE = 24, 1 / 36
 _SIZE_PRIOR = 0.3
 """Logits for each e-fold of size in the image: most false alarms are a few pixels high."""
 _CERTAIN = 5.0
@@ -45,8 +45,16 @@ def _contour(chance: np.ndarray, threshold: float) -> np.ndarray | None:
     return (max(contours, key=cv2.contourArea)[:, 0].astype(np.float32) + 0.5) / STRIDE
 
 
-def read_proposals(maps: Maps, threshold: float, min_score: float = 0) -> list[Proposal]:
-    """One proposal for each kernel that scores enough."""
+def plain_thickness(width: int, height: int) -> float:
+    """The size at which a word's score is neither raised nor lowered. It grows with the picture,
+    so that a photograph gets no more false alarms for having more pixels."""
+    return max(_PLAIN_THICKNESS, _PLAIN_SHARE * math.sqrt(width * height))
+
+
+def read_proposals(
+    maps: Maps, threshold: float, min_score: float = 0, plain: float = _PLAIN_THICKNESS
+) -> list[Proposal]:
+    """One proposal for each kernel that scores enough. `plain` is from `plain_thickness`."""
     inside = maps.cells[Channel.KERNEL] > logit(threshold)
     count, labels, stats, _ = cv2.connectedComponentsWithStats(
         inside.view(np.uint8), connectivity=4
@@ -67,7 +75,7 @@ def read_proposals(maps: Maps, threshold: float, min_score: float = 0) -> list[P
     proposals = []
     for label, (x, y, width, height, _) in enumerate(stats[1:].tolist(), start=1):
         thickness = math.exp(log_thickness[label])
-        size = math.log(thickness * STRIDE / maps.scale / _PLAIN_THICKNESS)
+        size = math.log(thickness * STRIDE / maps.scale / plain)
         prior = _SIZE_PRIOR * min(max(size, -1), 2)
         if (score := 1 / (1 + math.exp(-mean_belief[label] - prior))) < min_score:
             continue

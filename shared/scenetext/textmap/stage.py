@@ -12,7 +12,7 @@ from scenetext.textmap.channels import STRIDE, Channel
 from scenetext.textmap.maps import Maps, Network, Window, sigmoid
 from scenetext.textmap.merge import least_hopeful, merge_scales
 from scenetext.textmap.options import TextmapOptions
-from scenetext.textmap.proposals import Proposal, read_proposals
+from scenetext.textmap.proposals import Proposal, plain_thickness, read_proposals
 from scenetext.textmap.search import looks
 
 
@@ -49,11 +49,12 @@ def _store_maps(record: Record, maps: Maps) -> None:
 
 
 def run(record: Record, picture: Picture, options: TextmapOptions) -> None:
+    least, plain = least_hopeful(options.min_score), plain_thickness(record.width, record.height)
     proposals = []
     for index, (maps, window) in enumerate(looks(_load(options.model), picture, options)):
         if options.maps and index == 0:
             _store_maps(record, maps)
-        for proposal in read_proposals(maps, options.threshold, least_hopeful(options.min_score)):
+        for proposal in read_proposals(maps, options.threshold, least, plain):
             proposal.look = index
             proposal.cut = window != picture.bounds and _runs_out(proposal, window, picture.bounds)
             proposals.append(proposal)
