@@ -1,10 +1,14 @@
 import json
 
 import numpy as np
+import pytest
 from handmade import add_word, flat, load_image, names_in, record_for, save_image, save_records
 from PIL import Image
 
+from scenetext.outputs import redaction
 from scenetext.outputs.clips import write_clip
+from scenetext.records import Record
+from scenetext.textmap.search import first_scale
 
 NOISE = np.random.default_rng(0).integers(1, 256, (100, 200, 3), np.uint8)
 
@@ -65,3 +69,12 @@ def test_the_bundled_signs_are_all_covered(sh, tmp_path, request):
     words = load_truth(pictures / "gt_signs.txt").get("signs.jpg").regions
     assert min(filled[character_window(word)].mean() for word in words) > 0.95
     assert filled.mean() < 0.6
+
+
+@pytest.mark.parametrize(("width", "height"), [(100, 60), (1280, 960), (4000, 3000)])
+def test_each_further_look_is_at_a_scale_of_its_own(width, height):
+    record = Record(recipe="fused", image="x", width=width, height=height)
+    first = redaction.recall_calls("fused", {})[0]
+    looks = [call.options(record) for call in (first, *redaction._further_calls(first, record))]
+    scales = {min(first_scale(width, height, look.size), look.max_scale) for look in looks}
+    assert len(scales) == 4

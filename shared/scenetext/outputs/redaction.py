@@ -18,21 +18,33 @@ from scenetext.records import Item, Record
 from scenetext.runner import detected
 from scenetext.sources import picture_of
 from scenetext.stills import HALVED_ABOVE
+from scenetext.textmap.search import first_scale
 
 LEAST_MARGIN = 2
 """In pixels: blur and compression carry a letter this far past its edge."""
 RECALL = {"textmap.threshold": 0.25, "textmap.min_score": 0.25, "textmap.detail": 0.95}
-FURTHER_SIZES = (200, 560, 800)
-"""A word missed at one size is often seen at another. All chosen on validation images."""
+FURTHER_LOOKS = {200: 0.6, 560: 0.71, 800: 0.84}
+"""A word missed at one scale is often seen at another. Each is a size, and the share of the usual
+scale that stands in for it. All chosen on validation images."""
 
 
 def recall_calls(recipe: str, overrides: Overrides) -> list[Call]:
-    """The recipe with options that favour recall, then `textmap` again to add to its words."""
-    if steps_of(recipe)[0].stage.name != "textmap":
-        return recipe_calls(recipe, overrides)
-    calls = recipe_calls(recipe, {**RECALL, **overrides})
-    further = ({**calls[0].given, "size": size, "detail": 0.0} for size in FURTHER_SIZES)
-    return calls + [replace(calls[0], given=given) for given in further]
+    """The recipe, with options that favour recall."""
+    has_textmap = steps_of(recipe)[0].stage.name == "textmap"
+    return recipe_calls(recipe, {**RECALL, **overrides} if has_textmap else overrides)
+
+
+def _further_calls(first: Call, record: Record) -> Iterator[Call]:
+    """`textmap` again at other scales, to add to the words."""
+    if first.stage.name != "textmap":
+        return
+    usual = first_scale(record.width, record.height, first.options(record).size)
+    for size, share in FURTHER_LOOKS.items():
+        look: dict[str, float] = {"size": size}
+        # No size changes the first look at a large picture, so step back from it instead.
+        if first_scale(record.width, record.height, size) == usual:
+            look["max_scale"] = share * usual
+        yield replace(first, given={**first.given, **look, "detail": 0.0})
 
 
 def covers(record: Record, margin: float) -> Iterator[np.ndarray]:
@@ -56,6 +68,8 @@ def redacted_file(
     if record.frame is not None:
         raise InputError(f"{record.label}: this is video, and only still images can be redacted")
     picture = detected(task, calls)
+    for call in _further_calls(calls[0], record) if task.origin is None else ():
+        call.run(record, picture)
     if record.width * record.height > HALVED_ABOVE:
         picture = picture_of(record, task.root, full_size=True)
     pixels = np.require(picture.whole(), requirements=["C", "W"])  # In place, as it may be huge.
