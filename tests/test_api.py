@@ -1,3 +1,4 @@
+import copy
 import gc
 import weakref
 from concurrent.futures import ThreadPoolExecutor
@@ -8,8 +9,9 @@ from media import sign, write_clip
 from PIL import Image
 
 import scenetext
+from scenetext.geometry import box_corners, outline
 from scenetext.picture import Picture
-from scenetext.pipeline import run_recipe
+from scenetext.pipeline import recipe_calls, run_recipe
 from scenetext.recipes import RECIPES
 
 
@@ -102,3 +104,27 @@ def test_an_encoded_image_too_long_for_its_record_is_refused(monkeypatch):
     monkeypatch.setattr("scenetext.inputs.MAX_CARRIED_BYTES", 10)
     with pytest.raises(scenetext.InputError, match="save the image to a file"):
         scenetext.detect(bytes(11))
+
+
+@pytest.mark.parametrize("recipe", ["stroke", "cold"])
+def test_a_word_added_before_grouping_joins_those_that_are_found(path, recipe):
+    record, picture = scenetext.open_image(path, recipe)
+    stages = [call.stage.name for call in recipe_calls(recipe)]
+    for stage in stages[: stages.index("group-lines")]:
+        scenetext.run_stage(stage, record, picture)
+    plain = scenetext.run_stage("group-lines", copy.deepcopy(record), picture)
+    shape = outline(box_corners((1, 1, 21, 9)), 0, record.width, record.height)
+    record.words.append(scenetext.Word(id=record.new_id(), **shape))
+    scenetext.run_stage("group-lines", record, picture)
+    assert plain.words
+    assert {word.box for word in record.words} == {(1, 1, 21, 9), *(w.box for w in plain.words)}
+    items = [*record.components, *record.words, *record.lines]
+    assert len({item.id for item in items}) == len(items)
+
+
+@pytest.mark.parametrize("recipe", ["fused", "stroke", "cold"])
+def test_margins_stop_at_the_region(path, recipe):
+    right = scenetext.detect(path, recipe).lines[0].box[2]
+    reading = scenetext.Reading(region=f"0,0,{right - 1},999")
+    words = scenetext.detect(path, recipe, reading=reading).words
+    assert max(word.box[2] for word in words) <= right - 1

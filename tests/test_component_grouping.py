@@ -34,7 +34,9 @@ def lettered(rows, angle=0, pitch=55):
 
 
 def grouped(record, **values):
-    group_components(record, ComponentGroupingOptions(**values))
+    group_components(
+        record, ComponentGroupingOptions(**values), (0, 0, record.width, record.height)
+    )
     sizes = {word.id: len(word.components) for word in record.words}
     return sorted([sizes[word] for word in line.words] for line in record.lines)
 

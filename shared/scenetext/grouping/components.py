@@ -19,11 +19,11 @@ from scenetext.grouping.component_lines import (
 from scenetext.grouping.component_options import ComponentGroupingOptions
 from scenetext.grouping.component_shapes import Shapes
 from scenetext.mask_batch import load_batch
-from scenetext.records import Component, Line, Record, Word, mean_score
+from scenetext.records import Box, Component, Line, Record, Word, mean_score
 
 
-def group_components(record: Record, options: ComponentGroupingOptions) -> None:
-    """Replace the record's words and lines by those that its components form."""
+def group_components(record: Record, options: ComponentGroupingOptions, bounds: Box) -> None:
+    """Replace the record's words and lines by those that its components form, within `bounds`."""
     record.words, record.lines, components = [], [], record.components
     if not components:
         return
@@ -41,7 +41,7 @@ def group_components(record: Record, options: ComponentGroupingOptions) -> None:
     if options.link == "similar":
         rows = with_leftovers(rows, components, shapes, options.link_color)
     for row in rows:
-        _add_line(record, row, options)
+        _add_line(record, row, options, bounds)
 
 
 def word_breaks(boxes: np.ndarray, options: ComponentGroupingOptions) -> np.ndarray:
@@ -66,13 +66,13 @@ def _is_supported(
     )
 
 
-def _add_line(record: Record, row: Row, options: ComponentGroupingOptions) -> None:
+def _add_line(record: Record, row: Row, options: ComponentGroupingOptions, bounds: Box) -> None:
     members = [record.components[member] for member in row.members]
     angle, size, score = row.extent.angle, (record.width, record.height), mean_score(members)
 
     def corners(extent: Extent) -> np.ndarray:
         margin = options.component_padding * extent.height
-        return extent.padded(margin, margin / 2).corners()
+        return extent.padded(margin, margin / 2).corners().clip(bounds[:2], bounds[2:])
 
     words = [
         Word(

@@ -10,7 +10,7 @@ from scenetext.grouping.options import GroupLinesOptions
 from scenetext.grouping.order import put_in_reading_order
 from scenetext.grouping.word_lines import chain_words, line_outline
 from scenetext.picture import Picture
-from scenetext.records import Box, Line, Record, Word, mean_score
+from scenetext.records import Box, Component, Line, Record, Word, mean_score
 
 
 def _lines(record: Record, rows: list[list[Word]]) -> Iterator[Line]:
@@ -31,21 +31,40 @@ def _pad(record: Record, word: Word, margin: float, bounds: Box) -> None:
     word.box, word.polygon = shape["box"], shape["polygon"]
 
 
-def run(record: Record, picture: Picture, options: GroupLinesOptions) -> None:
-    # The modules for components are imported late, so that `fast` never waits for numba.
-    if record.works_by_words():
-        lines = chain_words(record.words, options.line_gap)
-        is_first = not record.has_run("group-lines")
-        if is_first and any(component.word is not None for component in record.components):
-            from scenetext.grouping.word_fit import fit_words
+def _group_words(record: Record, options: GroupLinesOptions, bounds: Box) -> None:
+    lines = chain_words(record.words, options.line_gap)
+    is_first = not record.has_run("group-lines")
+    if is_first and any(component.word is not None for component in record.components):
+        from scenetext.grouping.word_fit import fit_words
 
-            lines = fit_words(record, lines)
-        record.words = [word for words in lines for word in words]
-        for word in record.words if is_first else ():
-            _pad(record, word, options.word_padding, picture.bounds)
-        record.lines = list(_lines(record, lines))
+        lines = fit_words(record, lines)
+    record.words = [word for words in lines for word in words]
+    for word in record.words if is_first else ():
+        _pad(record, word, options.word_padding, bounds)
+    record.lines = list(_lines(record, lines))
+
+
+def _loose_components(record: Record) -> list[Component]:
+    """Those from a search of the whole picture, beside which a user has since added words."""
+    ran = {entry["name"] for entry in record.stages}
+    if not ran & {"swt", "cold"} or ran & {"textmap", "group-lines"}:
+        return []
+    members = {member for word in record.words for member in word.components}
+    return [each for each in record.components if each.word is None and each.id not in members]
+
+
+def run(record: Record, picture: Picture, options: GroupLinesOptions) -> None:
+    if record.works_by_words():
+        _group_words(record, options, picture.bounds)
+        loose = _loose_components(record)
     else:
+        record.lines, loose = [], record.components
+    if loose:
+        # The modules for components are imported late, so that `fast` never waits for numba.
         from scenetext.grouping.components import group_components
 
-        group_components(record, options)
+        found = replace(record, components=loose)
+        group_components(found, options, picture.bounds)
+        record.words, record.lines = record.words + found.words, record.lines + found.lines
+        record.next_id = found.next_id
     put_in_reading_order(record)
