@@ -5,9 +5,10 @@ import pytest
 from handmade import add_word, flat, load_image, names_in, record_for, save_image, save_records
 from PIL import Image
 
+from scenetext.inputs import tasks_from
 from scenetext.outputs import redaction
 from scenetext.outputs.clips import write_clip
-from scenetext.records import Record
+from scenetext.settings import Reading
 from scenetext.textmap.search import first_scale
 
 NOISE = np.random.default_rng(0).integers(1, 256, (100, 200, 3), np.uint8)
@@ -71,10 +72,16 @@ def test_the_bundled_signs_are_all_covered(sh, tmp_path, request):
     assert filled.mean() < 0.6
 
 
-@pytest.mark.parametrize(("width", "height"), [(100, 60), (1280, 960), (4000, 3000)])
-def test_each_further_look_is_at_a_scale_of_its_own(width, height):
-    record = Record(recipe="fused", image="x", width=width, height=height)
-    first = redaction.recall_calls("fused", {})[0]
-    looks = [call.options(record) for call in (first, *redaction._further_calls(first, record))]
-    scales = {min(first_scale(width, height, look.size), look.max_scale) for look in looks}
-    assert len(scales) == 4
+@pytest.mark.parametrize(
+    ("size", "region"),
+    [((100, 60), None), ((1280, 960), None), ((4000, 3000), None), ((4000, 3000), (400, 300))],
+)
+def test_each_further_look_is_at_a_scale_of_its_own_near_the_usual(size, region, tmp_path):
+    save_image(tmp_path / "a.jpg", flat(*size))
+    reading = Reading(region=region and "0,0,{},{}".format(*region))
+    (task,) = tasks_from([tmp_path / "a.jpg"], "fast", reading)
+    redaction.redacted_file(redaction.recall_calls("fast", {}), 0.35, (0, 0, 0), None, task)
+    looks = [entry["options"] for entry in task.record.stages if entry["name"] == "textmap"]
+    scales = [min(first_scale(*region or size, o["size"]), o["max_scale"]) for o in looks]
+    assert len(set(scales)) == 4
+    assert min(scales) > 0.5 * scales[0]

@@ -168,6 +168,7 @@ def test_a_spooled_image_is_the_same_and_can_be_painted(mode, monkeypatch):
     monkeypatch.setattr(colors, "SPOOLED_ABOVE", 1000)
     monkeypatch.setattr(colors, "_BAND_PIXELS", 5000)
     assert difference(content, expected) == 0
+    assert isinstance(decode_still(content, "x").pixels.base, np.memmap)
 
 
 def claiming_to_be(side, jpeg):
@@ -193,3 +194,10 @@ def test_only_a_file_too_dear_to_decode_is_refused(mode, progressive, side, fits
     if not fits:
         with pytest.raises(InputError, match=r"^x: decoding this 16000x16000 JPEG would take 2\.3"):
             decode_still(stream.getvalue(), "x")
+
+
+@pytest.mark.parametrize("block", [b"garbagegarbage", b"II*\0"])
+@pytest.mark.parametrize("ignore_exif", [False, True])
+def test_an_unreadable_exif_block_is_passed_over(block, ignore_exif):
+    content = encoded(CLEAN, "JPEG", exif=b"Exif\0\0" + block, dpi=(72, 72))
+    assert difference(content, RGB, ignore_exif=ignore_exif) < 3

@@ -1,9 +1,15 @@
 import itertools
 import threading
+from contextlib import suppress
 
 import pytest
+from media import sign
 
-from scenetext.workers import as_job, huge_turn, ordered_map
+from scenetext import stills
+from scenetext.inputs import tasks_from
+from scenetext.runner import run_tasks
+from scenetext.settings import Reading
+from scenetext.workers import ordered_map
 
 
 def test_order_is_kept_when_later_items_finish_first():
@@ -44,15 +50,17 @@ def test_a_failing_producer_is_heard_after_its_good_items():
         next(results)
 
 
-def test_a_huge_image_waits_for_the_whole_job_before_it():
-    began = threading.Event()
+@pytest.mark.parametrize(("huge", "together"), [(1000, False), (10**8, True)])
+def test_only_huge_images_are_worked_on_one_at_a_time(huge, together, tmp_path, monkeypatch):
+    monkeypatch.setattr(stills, "HUGE", huge)
+    sign().save(tmp_path / "a.png")
+    both = threading.Barrier(2)
 
-    def other():
-        with huge_turn():
-            began.set()
+    def meets_the_other(task):
+        task.picture()
+        with suppress(threading.BrokenBarrierError):
+            both.wait(30 if together else 0.3)
+        return not both.broken
 
-    with as_job():
-        with huge_turn():
-            threading.Thread(target=other).start()
-        assert not began.wait(0.2)
-    assert began.wait(30)
+    tasks = tasks_from([tmp_path / "a.png"] * 2, "fast", Reading())
+    assert [met for _, met in run_tasks(meets_the_other, tasks, 2)] == [together] * 2

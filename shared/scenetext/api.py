@@ -18,6 +18,7 @@ from scenetext.runner import run_tasks
 from scenetext.settings import Reading
 from scenetext.sources import new_record
 from scenetext.stills import still_from
+from scenetext.workers import as_job
 
 Source = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
 """A path, an encoded image, a PIL image, or a grey, RGB or RGBA array (OpenCV's are BGR)."""
@@ -39,7 +40,8 @@ class Detector:
 
     def detect(self, image: Source) -> Record:
         """One image's record. Raises InputError if it cannot be read."""
-        return self._run(_only_task(image, self.recipe, self._reading))
+        with as_job():
+            return self._run(_only_task(image, self.recipe, self._reading))
 
     __call__ = detect
 

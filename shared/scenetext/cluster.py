@@ -12,6 +12,7 @@ from joblib import Parallel, delayed, parallel_config
 from scenetext.errors import RunError, UsageError
 from scenetext.inputs import Task
 from scenetext.records import Record
+from scenetext.workers import as_job
 
 Result = TypeVar("Result")
 
@@ -63,7 +64,8 @@ class _Failure:
 def _catching(work: Callable[[Task], Result], task: Task) -> Result | _Failure:
     """Send the record back with its error, so that it reads as it would after a local run."""
     try:
-        return work(task)
+        with as_job():
+            return work(task)
     except Exception as error:
         task.record.arrays.clear()
         return _Failure(task.record, error)

@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import struct
 import tempfile
 from contextlib import suppress
 from typing import BinaryIO
@@ -17,7 +18,7 @@ from scenetext.errors import printable
 
 HUGE = 64_000_000
 """Pixels. Beyond this, each copy that a decoder makes counts."""
-ORIENTATION = 0x0112
+_ORIENTATION = 0x0112
 # libjpeg's other warnings, and a few bytes of padding, are habits of some cameras.
 _JPEG_DAMAGE = re.compile(r"Premature end|Corrupt JPEG data: (?!\d extraneous)")
 
@@ -63,8 +64,13 @@ def reads_in_place(image: Image.Image) -> bool:
     return is_deep(image) or image.format == "WEBP"
 
 
-def is_turned(image: Image.Image) -> bool:
-    return bool(image.getexif().get(ORIENTATION, 1) != 1)
+def orientation_of(image: Image.Image) -> int:
+    """From 1 to 8. Viewers pass over an EXIF block that they cannot read."""
+    try:
+        orientation = image.getexif().get(_ORIENTATION, 1)
+    except (SyntaxError, struct.error):
+        return 1
+    return int(orientation) if orientation in range(1, 9) else 1
 
 
 def _from_opencv(image: Image.Image, stream: BinaryIO) -> np.ndarray | None:

@@ -10,7 +10,7 @@ from typing import BinaryIO
 from PIL import Image
 
 from scenetext.colors import SPOOLED_ABOVE
-from scenetext.decoders import is_deep, is_turned, reads_in_place
+from scenetext.decoders import is_deep, orientation_of, reads_in_place
 from scenetext.errors import InputError
 
 MOST_BYTES = 1_850_000_000
@@ -43,9 +43,10 @@ def decoding_bytes(image: Image.Image, stream: BinaryIO, step: int) -> float:
     if image.format in ("JPEG", "MPO"):
         working, held = _jpeg_coefficients(image), held / step**2
         if step == 1 and image.mode != "CMYK":
-            held, result, file_copies = 3, 3 * is_turned(image), 1
+            held, result, file_copies = 3, 3 * (orientation_of(image) > 1), 1
     elif image.format == "TIFF":
-        working = max(_tiff_strip(image), is_turned(image) * held * (2.4 if is_deep(image) else 1))
+        turning = (orientation_of(image) > 1) * held * (2.4 if is_deep(image) else 1)
+        working = max(_tiff_strip(image), turning)
     elif image.format == "WEBP":
         is_lossy = b"VP8 " in head or b"ALPH" in head
         working, file_copies = 1.4 * (channels == 4) if is_lossy else 4.2, 2

@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, UnidentifiedImageError
 
 from scenetext.colors import to_rgb
-from scenetext.decoders import HUGE, ORIENTATION, decode_pixels
+from scenetext.decoders import HUGE, decode_pixels, orientation_of
 from scenetext.decoding_cost import check_affordable
 from scenetext.errors import InputError
 from scenetext.workers import huge_turn
@@ -50,8 +50,10 @@ def decode_still(
         check_size(*image.size, name)
         area = image.width * image.height
         step = 2 if area > HALVED_ABOVE and not full_size else 1
+        if area <= HUGE:
+            return _decode(image, stream, ignore_exif, step)
         check_affordable(image, stream, step, name)
-        with huge_turn() if area > HUGE else nullcontext():
+        with huge_turn():
             return _decode(image, stream, ignore_exif, step)
 
 
@@ -61,7 +63,7 @@ def still_from(image: Image.Image | np.ndarray, name: str, *, ignore_exif: bool 
         with _naming(name):
             check_size(*image.size, name)
             image.load()
-            pixels = upright(to_rgb(image), 1 if ignore_exif else _orientation(image))
+            pixels = upright(to_rgb(image), 1 if ignore_exif else orientation_of(image))
     elif image.ndim in (2, 3) and image.dtype.kind in "buif" and image.shape[2:] <= (4,):
         check_size(image.shape[1], image.shape[0] if image.size else 0, name)
         pixels = to_rgb(image)
@@ -136,20 +138,15 @@ def _open(stream: BinaryIO, name: str) -> Image.Image:
         raise InputError(f"{name}: not an image in a known format, or damaged") from error
 
 
-def _orientation(image: Image.Image) -> int:
-    orientation = image.getexif().get(ORIENTATION, 1)
-    return int(orientation) if orientation in range(1, 9) else 1
-
-
 def _decode(image: Image.Image, stream: BinaryIO, ignore_exif: bool, step: int) -> Still:
     width, height = image.size
     if image.format == "TIFF":  # Its decoders turn it themselves.
-        tag = _orientation(image) if ignore_exif else 1
+        tag = orientation_of(image) if ignore_exif else 1
         orientation = _UNDONE_BY.get(tag, tag)
         pixels = decode_pixels(image, stream, step)
     else:
         pixels = decode_pixels(image, stream, step)
-        orientation = 1 if ignore_exif else _orientation(image)
+        orientation = 1 if ignore_exif else orientation_of(image)
     image.close()
     size = (height, width) if orientation > 4 else (width, height)
     return Still(upright(pixels, orientation), *size)

@@ -6,6 +6,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager, suppress
+from contextvars import ContextVar
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -17,25 +18,23 @@ _MOST_THREADS = 8
 """A fifth of detection holds the GIL, so more threads would only take more memory."""
 
 _huge_turn = threading.RLock()
-_this_thread = threading.local()
+_job: ContextVar[ExitStack | None] = ContextVar("job", default=None)
 
 
 @contextmanager
 def as_job() -> Iterator[None]:
     """One image's work, to the end of which a turn from `huge_turn` lasts."""
-    with ExitStack() as _this_thread.job:
-        try:
-            yield
-        finally:
-            del _this_thread.job
+    with ExitStack() as job:
+        job.callback(_job.reset, _job.set(job))
+        yield
 
 
 @contextmanager
 def huge_turn() -> Iterator[None]:
     """Wait until no other thread has a huge image in hand."""
     with _huge_turn:
-        if hasattr(_this_thread, "job"):
-            _this_thread.job.enter_context(_huge_turn)
+        if (job := _job.get()) is not None:
+            job.enter_context(_huge_turn)
         yield
 
 

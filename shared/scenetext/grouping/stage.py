@@ -23,12 +23,11 @@ def _lines(record: Record, rows: list[list[Word]]) -> Iterator[Line]:
         yield replace(line, score=mean_score(words), **shape)
 
 
-def _pad(record: Record, word: Word, margin: float, bounds: Box) -> None:
+def _padded(record: Record, word: Word, margin: float, bounds: Box) -> Word:
     if word.score is None or len(word.polygon) % 2:  # A user drew it.
-        return
+        return word
     points = np.clip(padded_ribbon(word.polygon, margin), bounds[:2], bounds[2:])
-    shape = outline(points, word.angle, record.width, record.height)
-    word.box, word.polygon = shape["box"], shape["polygon"]
+    return replace(word, **outline(points, word.angle, record.width, record.height))
 
 
 def _group_words(record: Record, options: GroupLinesOptions, bounds: Box) -> None:
@@ -38,9 +37,11 @@ def _group_words(record: Record, options: GroupLinesOptions, bounds: Box) -> Non
         from scenetext.grouping.word_fit import fit_words
 
         lines = fit_words(record, lines)
-    record.words = [word for words in lines for word in words]
-    for word in record.words if is_first else ():
-        _pad(record, word, options.word_padding, bounds)
+    record.words = []  # So that each line's old words are freed as it is padded.
+    for line in lines:
+        if is_first:
+            line[:] = [_padded(record, word, options.word_padding, bounds) for word in line]
+        record.words += line
     record.lines = list(_lines(record, lines))
 
 

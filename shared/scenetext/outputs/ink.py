@@ -29,8 +29,8 @@ MARK_REACH = (1.1, 0.4)
 """How far punctuation and accents reach from a word, along and across it, in heights."""
 WIDEST_GAP = 0.6
 """A longer stretch of a word without ink, in heights, holds a letter that was not separated."""
-_MOST_PIXELS = 4e6
-"""A word with larger surroundings is worked on reduced."""
+_MOST_PIXELS, _LARGE_TEXT = 16e6, 200
+"""A word with larger surroundings is worked on reduced: sooner, if its strokes are wide."""
 
 Masked = TypeVar("Masked", bound=Outlined | Component)
 
@@ -48,7 +48,8 @@ def text_mask(record: Record, picture: Picture, grow: float) -> np.ndarray:
         window = window_around(polygon_of(item), reach, record.width, record.height)
         if not (target := part(canvas, window)).size:
             continue
-        scale = min(2.0 ** math.floor(math.log(_MOST_PIXELS / target.size, 4)), 1)
+        most = _MOST_PIXELS if height < _LARGE_TEXT else _MOST_PIXELS / 4
+        scale = min(2.0 ** math.floor(math.log(most / target.size, 4)), 1)
         view = picture.view(scale, window)
         rows, columns = view.pixels.shape[:2]
         frame = (view.left, view.top, view.left + columns, view.top + rows)

@@ -14,7 +14,7 @@ from scenetext.outputs.saving import JPEG_SUFFIXES, Encoded, encode
 from scenetext.outputs.shapes import fill, polygon_of, text_height
 from scenetext.pipeline import Call, Overrides, recipe_calls
 from scenetext.recipes import steps_of
-from scenetext.records import Item, Record
+from scenetext.records import Box, Item, Record
 from scenetext.runner import detected
 from scenetext.sources import picture_of
 from scenetext.stills import HALVED_ABOVE
@@ -24,8 +24,8 @@ LEAST_MARGIN = 2
 """In pixels: blur and compression carry a letter this far past its edge."""
 RECALL = {"textmap.threshold": 0.25, "textmap.min_score": 0.25, "textmap.detail": 0.95}
 FURTHER_LOOKS = {200: 0.6, 560: 0.71, 800: 0.84}
-"""A word missed at one scale is often seen at another. Each is a size, and the share of the usual
-scale that stands in for it. All chosen on validation images."""
+"""A word missed at one scale is often seen at another. Each is a size, and the share of its
+scale to use if that was taken already. All chosen on validation images."""
 
 
 def recall_calls(recipe: str, overrides: Overrides) -> list[Call]:
@@ -34,16 +34,18 @@ def recall_calls(recipe: str, overrides: Overrides) -> list[Call]:
     return recipe_calls(recipe, {**RECALL, **overrides} if has_textmap else overrides)
 
 
-def _further_calls(first: Call, record: Record) -> Iterator[Call]:
+def _further_calls(first: Call, record: Record, bounds: Box) -> Iterator[Call]:
     """`textmap` again at other scales, to add to the words."""
     if first.stage.name != "textmap":
         return
-    usual = first_scale(record.width, record.height, first.options(record).size)
+    options, sides = first.options(record), (bounds[2] - bounds[0], bounds[3] - bounds[1])
+    taken = [min(first_scale(*sides, options.size), options.max_scale)]
     for size, share in FURTHER_LOOKS.items():
         look: dict[str, float] = {"size": size}
-        # No size changes the first look at a large picture, so step back from it instead.
-        if first_scale(record.width, record.height, size) == usual:
-            look["max_scale"] = share * usual
+        # Size makes no difference to a large or a tiny picture, so step back from it instead.
+        if (scale := min(first_scale(*sides, size), options.max_scale)) in taken:
+            look["max_scale"] = share * scale
+        taken.append(scale)
         yield replace(first, given={**first.given, **look, "detail": 0.0})
 
 
@@ -68,7 +70,7 @@ def redacted_file(
     if record.frame is not None:
         raise InputError(f"{record.label}: this is video, and only still images can be redacted")
     picture = detected(task, calls)
-    for call in _further_calls(calls[0], record) if task.origin is None else ():
+    for call in _further_calls(calls[0], record, picture.bounds) if task.origin is None else ():
         call.run(record, picture)
     if record.width * record.height > HALVED_ABOVE:
         picture = picture_of(record, task.root, full_size=True)

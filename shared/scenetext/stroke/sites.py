@@ -38,14 +38,15 @@ def word_height(word: Word) -> float:
 
 
 def searched_words(record: Record) -> list[Word]:
-    """The words in which characters are sought: all, short of some 20,000, which bounds memory."""
-    room: float = MOST_LETTER_SQUARES
-    for count, word in enumerate(record.words):
+    """The words in which characters are sought: all, but for a limit that bounds memory."""
+    searched, room = [], float(MOST_LETTER_SQUARES)
+    for word in record.words:
         left, top, right, bottom = word.box
-        room -= (right - left) * (bottom - top) / max(word_height(word), _THINNEST) ** 2
-        if room < 0:
-            return record.words[:count]
-    return record.words
+        squares = (right - left) * (bottom - top) / max(word_height(word), _THINNEST) ** 2
+        if squares <= room:
+            searched.append(word)
+            room -= squares
+    return searched
 
 
 def word_scale(word: Word, height: float, max_scale: float) -> float:
