@@ -245,7 +245,7 @@ def test_retraining_makes_every_shipped_model_with_flags_that_exist(tmp_path):
     commands = planned(tmp_path, "retrain")
     shipped = [p.name for p in scenetext_models.FOLDER.iterdir() if p.suffix in (".onnx", ".npz")]
     made = [words[-1] for words in commands if words[0] == "train"]
-    assert sorted(made) == sorted(f"build/models/{name}" for name in shipped)
+    assert sorted(made) == ["build/first.onnx", *sorted(f"build/models/{name}" for name in shipped)]
     known = dict(runpy.run_path(str(ROOT / "docs/make_commands.py"))["commands"]())
     for words in commands:
         depth = 2 if words[0] == "train" else 1

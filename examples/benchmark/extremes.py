@@ -22,6 +22,11 @@ def _cell(cost: Cost) -> str:
     return f"{cost.seconds:.2f} ({cost.megabytes:.0f})"
 
 
+def _stages(line: str) -> list[dict]:
+    """Without the items, which would raise this process's peak memory and so its children's."""
+    return json.JSONDecoder().raw_decode(line, line.index('"stages":') + len('"stages":'))[0]
+
+
 def time_interfaces(recipes: Sequence[str], inputs: dict[str, Path], folder: Path) -> str:
     wholes, stages = [], []
     for recipe in recipes:
@@ -38,7 +43,7 @@ def time_interfaces(recipes: Sequence[str], inputs: dict[str, Path], folder: Pat
             seconds.append(Counter())
             with records.open() as lines:
                 for line in lines:
-                    for place, stage in enumerate(json.loads(line)["stages"]):
+                    for place, stage in enumerate(_stages(line)):
                         seconds[-1][place, stage["name"]] += stage["seconds"]
         wholes += [(recipe, way, *map(_cell, row)) for way, row in costs.items()]
         stages += [(recipe, key[1], *(f"{s[key]:.2f}" for s in seconds)) for key in seconds[0]]

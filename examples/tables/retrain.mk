@@ -21,10 +21,22 @@ $(SYNTH) $(BUILD)/synth-400: $(BUILD)/synth-%: $(NO_TEXT)
 	scenetext synth $@.partial --count $* --seed 1 --backgrounds $(NO_TEXT)
 	mv $@.partial $@
 
-# An interrupted run goes on from its checkpoint.
-$(MODELS)/textmap.onnx: $(LABELLED) $(SYNTH)
-	scenetext train textmap --ignore-exif $^ --share 12 --share 23 --share 29 --share 8 --share 4 --share 24 \
-		--start imagenet --steps 52000 --rate 0.0015 -o $@
+$(BUILD)/synth-more: $(NO_TEXT)
+	rm -rf $@ $@.partial
+	scenetext synth $@.partial --count 4000 --seed 4 --backgrounds $(NO_TEXT)
+	mv $@.partial $@
+
+# The dense network has two rounds. An interrupted one goes on from its checkpoint.
+SHARES := --share 12 --share 23 --share 29 --share 8 --share 4
+
+$(BUILD)/first.onnx: $(LABELLED) $(SYNTH)
+	scenetext train textmap --ignore-exif $^ $(SHARES) --share 24 \
+		--start imagenet --steps 52000 --batch 12 --rate 0.0015 -o $@
+	rm -f $@.checkpoint
+
+$(MODELS)/textmap.onnx: $(BUILD)/first.onnx $(LABELLED) $(BUILD)/synth-more
+	scenetext train textmap --ignore-exif $(filter-out $<,$^) $(SHARES) --share 26 \
+		--start $< --steps 34000 --batch 16 --rate 0.001 --seed 1 -o $@
 	rm -f $@.checkpoint
 
 $(MODELS)/mined.jsonl: $(ICDAR2013) $(TOTAL_TEXT) $(MSRA) $(NO_TEXT)
