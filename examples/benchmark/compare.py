@@ -2,11 +2,13 @@
 
 import json
 import sys
+from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median_low
 from typing import NamedTuple
 
-from timing import Cost, median_of, output_of, pipe_for, quoted, run_together, table
+from timing import Cost, output_of, pipe_for, quoted, run_together, table
 
 BASELINE = "ppocr-v4"
 PEERS = (BASELINE, "ppocr-v6", "opencv-swt")
@@ -42,25 +44,52 @@ def _scores(results: Path, truth: Path) -> list[dict[str, float]]:
     return [json.loads(output_of(*command, protocol)) for protocol in ("deteval", "iou")]
 
 
-def time_recipe(recipe: str, test: Path, folder: Path, repeats: int) -> Result:
-    images, results = sorted((test / "images").iterdir()), folder / f"{recipe}.jsonl"
+class Entrant(NamedTuple):
+    name: str
+    single: str
+    """A shell line for one image."""
+    batch: list[str]
+    """Lines to run side by side for all of them."""
+    results: Path
+
+
+def recipe_entrant(recipe: str, images: Sequence[Path], folder: Path) -> Entrant:
+    results = folder / f"{recipe}.jsonl"
     detect = quoted("scenetext", "detect", "--recipe", recipe, "--jobs", 2)
     run_together(f"{detect} {quoted(*images[:8])}")  # Compiles the kernels.
-    single = median_of(5, f"{detect} {quoted(images[0])}")
-    batch = median_of(repeats, f"{detect} {quoted(test / 'images', '-o', results)}")
-    pipe = run_together(pipe_for(recipe, test / "images"))
-    return Result(recipe, _scores(results, test / "gt"), batch, single, pipe)
+    batch = f"{detect} {quoted(images[0].parent, '-o', results)}"
+    return Entrant(recipe, f"{detect} {quoted(images[0])}", [batch], results)
 
 
-def time_peer(peer: str, python: Path, test: Path, folder: Path, repeats: int) -> Result:
+def peer_entrant(peer: str, python: Path, images: Sequence[Path], folder: Path) -> Entrant:
     """Two processes of one thread each, which is faster than one of two threads."""
-    images, results = sorted((test / "images").iterdir()), folder / peer
+    results = folder / peer
     results.mkdir(exist_ok=True)
     detect = quoted(python, Path(__file__).with_name("peer.py"), peer, results)
-    single = median_of(5, f"{detect} {quoted(images[0])}")
-    halves = (f"{detect} {quoted(*images[start::2])}" for start in (0, 1))
-    batch = median_of(repeats if peer == BASELINE else 1, *halves)
-    return Result(peer, _scores(results, test / "gt"), batch, single)
+    halves = [f"{detect} {quoted(*images[start::2])}" for start in (0, 1)]
+    return Entrant(peer, f"{detect} {quoted(images[0])}", halves, results)
+
+
+def race(entrants: Sequence[Entrant], test: Path, repeats: int) -> list[Result]:
+    """They take turns, so that a slow minute of the machine falls on them all."""
+    batches, singles, pipes = (defaultdict[str, list[Cost]](list) for _ in range(3))
+    for turn in range(repeats):
+        for name, single, batch, _ in entrants:
+            singles[name] += [run_together(single) for _ in range(2)]
+            if turn == 0 or name == BASELINE or name not in PEERS:
+                batches[name].append(run_together(*batch))
+            if turn == repeats // 2 and name not in PEERS:
+                pipes[name].append(run_together(pipe_for(name, test / "images")))
+    return [
+        Result(
+            name,
+            _scores(results, test / "gt"),
+            median_low(batches[name]),
+            median_low(singles[name]),
+            *pipes[name],
+        )
+        for name, _, _, results in entrants
+    ]
 
 
 def summary(results: Sequence[Result]) -> str:

@@ -37,10 +37,10 @@ def main() -> None:
     tables, results = [], []
     if "peers" in given.parts:
         python = compare.install_peers(given.peers_env)
-        for recipe in given.recipes:
-            results.append(compare.time_recipe(recipe, test, folder, given.repeats))
-        for peer in dict.fromkeys([compare.BASELINE, *given.peers]):
-            results.append(compare.time_peer(peer, python, test, folder, given.repeats))
+        images, peers = sorted((test / "images").iterdir()), [compare.BASELINE, *given.peers]
+        entrants = [compare.recipe_entrant(recipe, images, folder) for recipe in given.recipes]
+        entrants += [compare.peer_entrant(p, python, images, folder) for p in dict.fromkeys(peers)]
+        results = compare.race(entrants, test, given.repeats)
         tables.append(compare.summary(results))
         tables += [compare.swt_alone(each, test) for each in results if each.name == "opencv-swt"]
     if "accuracy" in given.parts:

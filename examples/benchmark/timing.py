@@ -35,10 +35,6 @@ def run_together(*lines: str) -> Cost:
     return Cost(time.perf_counter() - began, peak / 1024)
 
 
-def median_of(repeats: int, *lines: str) -> Cost:
-    return sorted(run_together(*lines) for _ in range(repeats))[(repeats - 1) // 2]
-
-
 def output_of(*words: object) -> str:
     return subprocess.run(list(map(str, words)), check=True, capture_output=True, text=True).stdout
 
