@@ -1,9 +1,12 @@
 """Kills, full disks, resuming, and a real Dask cluster on this machine."""
 
 import contextlib
+import os
 import signal
 import subprocess
+import sys
 import time
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -49,6 +52,38 @@ def test_a_stopped_run_leaves_nothing_that_looks_complete(tmp_path, sh, stop, jo
         assert process.wait(60) == (130 if stop == signal.SIGINT else -stop)
         assert process.stderr.read() == b""
     assert not (tmp_path / "r.jsonl").exists()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="jobs are forked on Linux alone")
+@pytest.mark.parametrize(
+    ("victim", "stop", "status"),
+    [("run", signal.SIGKILL, -9), ("all", signal.SIGINT, 130), ("worker", signal.SIGKILL, 1)],
+)
+def test_forked_workers_end_with_their_run_and_it_with_them(tmp_path, victim, stop, status):
+    partial = tmp_path / "r.jsonl.partial"
+    with subprocess.Popen(
+        ["textmap", *["in"] * 2000, "-o", "r.jsonl", "--jobs", "2"],
+        cwd=tmp_path,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+    ) as run:
+        while not (partial.exists() and partial.stat().st_size):
+            assert run.poll() is None
+            time.sleep(0.02)
+        worker, _ = Path(f"/proc/{run.pid}/task/{run.pid}/children").read_text().split()
+        os.kill({"run": run.pid, "all": -run.pid, "worker": int(worker)}[victim], stop)
+        # Standard error ends only when every process that shares it has.
+        said = run.communicate(timeout=60)[1].decode()
+    assert run.returncode == status
+    assert "a worker was killed" in said if victim == "worker" else said == ""
+    assert "Traceback" not in said
+    assert not (tmp_path / "r.jsonl").exists()
+
+
+def test_a_reader_that_leaves_early_ends_the_workers_quietly(sh):
+    done = sh("scenetext detect $(yes in | head -2000) --arrays --jobs 2 | head -1")
+    assert (len(done.records), done.stderr) == (1, "")
 
 
 @pytest.mark.parametrize("job", [JOB, "scenetext detect in --recipe fast --keep k -o r.jsonl"])

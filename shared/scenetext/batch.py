@@ -1,5 +1,7 @@
 """A stage command or `detect` from end to end: inputs, stages, record files, and resuming."""
 
+import os
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -16,6 +18,7 @@ from scenetext.record_files import RecordFile, RecordStream, open_records
 from scenetext.records import Record
 from scenetext.runner import log, run_tasks, with_progress
 from scenetext.settings import Reading
+from scenetext.workers import default_jobs
 
 
 def run_batch(
@@ -52,6 +55,10 @@ def run_batch(
 
             work, slots = stack.enter_context(on_cluster(work, scheduler))
             jobs = max(jobs, slots)
+        elif (jobs := jobs or default_jobs()) > 1 and sys.platform == "linux" and _are_many(paths):
+            from scenetext.forks import in_forks
+
+            work = stack.enter_context(in_forks(work, jobs))
         # Entered last to first, so that the main output is the last to look complete.
         opened = (open_records(file, reading.root, resume=resume) for file in reversed(files))
         outputs = [stack.enter_context(stream) for stream in opened][::-1]
@@ -65,6 +72,10 @@ def run_batch(
             snapshots = snapshots or [snapshot(record, arrays=False)] * len(outputs)
             for stream, state in zip(outputs, snapshots, strict=True):
                 stream.write(state)
+
+
+def _are_many(paths: Sequence[str]) -> bool:
+    return len(paths) > 1 or any(map(os.path.isdir, paths))
 
 
 def _work(

@@ -5,16 +5,13 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from joblib import Parallel, delayed, parallel_config
 
 from scenetext.errors import RunError, UsageError
 from scenetext.inputs import Task
-from scenetext.records import Record
-from scenetext.workers import as_job
-
-Result = TypeVar("Result")
+from scenetext.remote import Result, attempt, result_of
 
 _PATIENCE = 20
 """Seconds without a scheduler or a worker before giving up."""
@@ -37,38 +34,20 @@ def on_cluster(
     senders = ThreadPoolExecutor(slots)
 
     def remote(task: Task) -> Result:
-        sent = senders.submit(_send, client, partial(_catching, work, task.portable()))
+        sent = senders.submit(_send, client, partial(attempt, work, task.portable()))
         while not wait([sent], timeout=2).done:  # Dask itself would wait for ever.
             _await_workers(client, address)
         try:
             outcome = sent.result()
         except Exception as error:
             raise RunError(f"{task.record.label}: the cluster failed: {error!r}") from error
-        if isinstance(outcome, _Failure):
-            task.record = outcome.record
-            raise outcome.error
-        return outcome
+        return result_of(outcome, task)
 
     try:
         yield remote, slots
         client.close()
     finally:
         senders.shutdown(wait=False, cancel_futures=True)
-
-
-class _Failure:
-    def __init__(self, record: Record, error: Exception) -> None:
-        self.record, self.error = record, error
-
-
-def _catching(work: Callable[[Task], Result], task: Task) -> Result | _Failure:
-    """Send the record back with its error, so that it reads as it would after a local run."""
-    try:
-        with as_job():
-            return work(task)
-    except Exception as error:
-        task.record.arrays.clear()
-        return _Failure(task.record, error)
 
 
 def _send(client: Any, call: Callable[[], Result]) -> Result:

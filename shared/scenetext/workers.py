@@ -5,7 +5,7 @@ import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from typing import TypeVar
 
@@ -14,10 +14,10 @@ Result = TypeVar("Result")
 
 _AHEAD = 3
 """Tasks in flight for each worker: enough that one slow image does not leave the others idle."""
-_MOST_THREADS = 8
-"""A fifth of detection holds the GIL, so more threads would only take more memory."""
+_MOST_JOBS = 8
+"""By default. Each takes memory, and threads past this would only wait for the GIL."""
 
-_huge_turn = threading.RLock()
+_huge_turn: AbstractContextManager[object] = threading.RLock()
 _job: ContextVar[ExitStack | None] = ContextVar("job", default=None)
 
 
@@ -31,17 +31,27 @@ def as_job() -> Iterator[None]:
 
 @contextmanager
 def huge_turn() -> Iterator[None]:
-    """Wait until no other thread has a huge image in hand."""
+    """Wait until no other job has a huge image in hand."""
     with _huge_turn:
         if (job := _job.get()) is not None:
             job.enter_context(_huge_turn)
         yield
 
 
+def share_huge_turns(lock: AbstractContextManager[object]) -> None:
+    """Take turns by a re-entrant lock that other processes hold too."""
+    global _huge_turn
+    _huge_turn = lock
+
+
 def usable_cores() -> int:
     if hasattr(os, "sched_getaffinity"):
         return len(os.sched_getaffinity(0))
     return os.cpu_count() or 1
+
+
+def default_jobs() -> int:
+    return min(usable_cores(), _MOST_JOBS)
 
 
 def ordered_map(
@@ -52,7 +62,7 @@ def ordered_map(
     A thread of its own draws the items, so a slow producer holds no finished result back. It
     waits when the window is full, so a slow consumer makes nothing pile up.
     """
-    jobs = jobs or min(usable_cores(), _MOST_THREADS)
+    jobs = jobs or default_jobs()
     if jobs == 1:
         yield from map(function, items)
         return
