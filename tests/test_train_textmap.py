@@ -1,10 +1,14 @@
 import shutil
 from pathlib import Path
 
+import cv2
 import pytest
 import torch
 
+from scenetext.networks import network
+from scenetext.sources import load_picture
 from scenetext.stage import model_path
+from scenetext.textmap.maps import sigmoid
 from scenetext.training.depthwise import DepthwiseConv2d
 from scenetext.training.textmap_export import from_onnx
 
@@ -34,6 +38,12 @@ def test_fine_tuning_resumes_and_gives_a_usable_model(sh, tmp_path):
     before, after = from_onnx(model_path("textmap")), from_onnx(tmp_path / "mine.onnx")
     assert 0 < (before.head.weight - after.head.weight).abs().max() < 0.01
     assert not torch.equal(before.mix8.conv.weight, after.mix8.conv.weight)
+    pixels = load_picture(PICTURES / "signs.jpg").whole()[:320, :480]
+    with torch.no_grad():
+        exact = after.eval()(torch.tensor(pixels)[None]).numpy()
+    rgba = cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)[None]
+    (quantised,) = network(str(tmp_path / "mine.onnx")).run(None, {"rgba": rgba})
+    assert abs(sigmoid(quantised[0, :2]) - sigmoid(exact[0, :2])).mean() < 0.01
     sh("textmap mine/signs.jpg --model mine.onnx -o found.jsonl")
     assert sh("scenetext eval found.jsonl --truth mine --json").records[0]["f"] > 0.8
 

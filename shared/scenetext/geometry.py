@@ -58,7 +58,8 @@ def angle_of(x: float, y: float) -> float:
 def extent_of(points: ArrayLike, angle: float) -> Extent:
     """The smallest rectangle at `angle` that holds the points."""
     local = np.asarray(points, float).reshape(-1, 2) @ text_axes(angle).T
-    return Extent(angle, *local.min(axis=0).tolist(), *local.max(axis=0).tolist())
+    along, down = local.T.tolist()  # They are mostly a few corners, for which lists are quicker.
+    return Extent(angle, min(along), min(down), max(along), max(down))
 
 
 def box_corners(boxes: ArrayLike) -> np.ndarray:

@@ -11,8 +11,10 @@ def overlapping_pairs(boxes: ArrayLike) -> np.ndarray:
     """(m, 2) sorted index pairs, the lower first, of the (n, 4) boxes that overlap or touch."""
     boxes = np.asarray(boxes, float).reshape(-1, 4)
     if len(boxes) <= _FEW:
-        reaches = (boxes[:, None, :2] <= boxes[None, :, 2:]).all(axis=2)
-        return np.argwhere(np.triu(reaches & reaches.T, 1))
+        left, top, right, bottom = boxes.T
+        reaches = (left[:, None] <= right) & (top[:, None] <= bottom)
+        lower, higher = (reaches & reaches.T).nonzero()
+        return np.array([lower, higher]).T[lower < higher]
     import shapely
 
     shapes = shapely.box(*boxes.T)

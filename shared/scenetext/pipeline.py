@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, fields
+from functools import cache
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 
 Overrides = Mapping[str, Any]
 """Values by `stage.option`, such as {"textmap.model": "mine.onnx"}."""
+_function = cache(resolve_name)
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ class Call:
         if needs and not made_elsewhere and not any(map(record.has_run, needs)):
             suppliers = " or ".join(f"`{name}`" for name in needs)
             raise UsageError(f"{record.label}: run {suppliers} before `{self.stage.name}`")
-        function, entry = resolve_name(self.stage.function), self.entry(record)
+        function, entry = _function(self.stage.function), self.entry(record)
         began = time.perf_counter()
         function(record, picture, self.options(record))
         if timing:

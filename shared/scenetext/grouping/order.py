@@ -13,7 +13,8 @@ def _page_angle(lines: list[Line]) -> float:
     angles = np.array([line.angle for line in lines])
     centre = np.degrees(np.angle(lengths @ np.exp(1j * np.radians(angles))))
     turns = (angles - centre + 180) % 360 - 180
-    return float(centre + np.quantile(turns, 0.5, weights=lengths, method="inverted_cdf"))
+    order = turns.argsort()
+    return float(centre + turns[order[lengths[order].cumsum().searchsorted(lengths.sum() / 2)]])
 
 
 def _share_a_row(one: Extent, other: Extent) -> bool:

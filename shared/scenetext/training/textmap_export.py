@@ -7,6 +7,7 @@ same file, unused by the graph, so that any model can be fine-tuned.
 import tempfile
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -100,11 +101,42 @@ def _take_bytes(graph: onnx.GraphProto) -> None:
     )
 
 
+def _double_by_copying(graph: onnx.GraphProto) -> None:
+    """Replace each Resize, which works a byte at a time, by copies of whole cells and rows.
+
+    ONNX Runtime runs 8-bit layers channels-last, so it cancels both transposes.
+    """
+    shapes = {each.name: each.type.tensor_type.shape.dim for each in graph.value_info}
+    for resize in [node for node in graph.node if node.op_type == "Resize"]:
+        channels = shapes[resize.output[0].removesuffix("_quantized")][1].dim_value
+        steps: list[tuple[str, Any]] = [
+            ("Transpose", {"perm": [0, 2, 3, 1]}),
+            ("Concat", {"axis": 3}),
+            ("Reshape", [-1, 1, 0, 0]),  # 0 keeps a side as it is.
+            ("Concat", {"axis": 1}),
+            ("Reshape", [1, -1, 0, 0]),
+            ("Reshape", [0, 0, -1, channels]),
+            ("Transpose", {"perm": [0, 3, 1, 2]}),
+        ]
+        place, last = list(graph.node).index(resize), resize.input[0]
+        for index, (kind, given) in enumerate(steps):
+            name = resize.output[0] if index == len(steps) - 1 else f"{resize.name}/{index}"
+            inputs = [last, last] if kind == "Concat" else [last]
+            if kind == "Reshape":
+                inputs.append(f"{name}/shape")
+                shape, given = np.array(given, np.int64), {}
+                graph.initializer.append(onnx.numpy_helper.from_array(shape, inputs[1]))
+            graph.node.insert(place + index, onnx.helper.make_node(kind, inputs, [name], **given))
+            last = name
+        graph.node.remove(resize)
+
+
 def to_onnx(network: TextmapNetwork, crops: Crops) -> bytes:
     """`crops` show the range of values that each layer has to hold."""
     with tempfile.TemporaryDirectory() as folder:
         model = _quantised(network.cpu().eval(), crops, Path(folder))
     _take_bytes(model.graph)
+    _double_by_copying(model.graph)
     for name, tensor in network.state_dict().items():
         stored = onnx.numpy_helper.from_array(tensor.contiguous().numpy(), _FLOAT_WEIGHTS + name)
         model.graph.initializer.append(stored)
