@@ -124,12 +124,12 @@ class CctOptions(ComponentLinkOptions):
 SWT = Stage("swt", SwtOptions, "scenetext.stroke.swt:run", starts="stroke")
 SCE = Stage("sce", SceOptions, "scenetext.stroke.sce:run", needs=("swt", "cold"))
 GRADFEAT = Stage(
-    "gradfeat", GradfeatOptions, "scenetext.stroke.classify:add_features", needs=("swt", "cold")
+    "gradfeat", GradfeatOptions, "scenetext.stroke.gradfeat:run", needs=("swt", "cold")
 )
 SVM_FILTER = Stage(
     "svm-filter",
     SvmFilterOptions,
-    "scenetext.stroke.classify:filter_components",
+    "scenetext.stroke.svm_filter:run",
     needs=("gradfeat",),
 )
 CCT = Stage("cct", CctOptions, "scenetext.stroke.cct:run", needs=("swt", "cold"))

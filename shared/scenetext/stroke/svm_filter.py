@@ -1,4 +1,4 @@
-"""The `gradfeat` and `svm-filter` stages."""
+"""The `svm-filter` stage. It needs no kernels, so in a pipe it starts without numba."""
 
 from dataclasses import asdict
 
@@ -10,26 +10,11 @@ from scenetext.masks import load_features, store_features
 from scenetext.picture import Picture
 from scenetext.records import Record
 from scenetext.stage import flag_of
-from scenetext.stroke.gradients import FEATURES, gradient_features, normalised_patches
-from scenetext.stroke.options import GradfeatOptions, SvmFilterOptions
-from scenetext.stroke.sites import sites
+from scenetext.stroke.options import SvmFilterOptions
 from scenetext.stroke.svm import load_svm
 
-_PATCHES_AT_ONCE = 128
 
-
-def add_features(record: Record, picture: Picture, options: GradfeatOptions) -> None:
-    masks = load_batch(record)
-    features = np.empty((len(record.components), FEATURES), np.float16)
-    for view, positions in sites(record, picture, masks):
-        for start in range(0, len(positions), _PATCHES_AT_ONCE):
-            some = positions[start : start + _PATCHES_AT_ONCE]
-            patches = normalised_patches(view, masks.take(some), options.margin, options.mask_share)
-            features[some] = gradient_features(patches, options.power)
-    store_features(record, "gradfeat", [each.id for each in record.components], features)
-
-
-def filter_components(record: Record, picture: Picture, options: SvmFilterOptions) -> None:
+def run(record: Record, picture: Picture, options: SvmFilterOptions) -> None:
     svm = load_svm(options.model)
     trained = asdict(svm.gradfeat)
     used = [entry for entry in record.stages if entry["name"] == "gradfeat"]
