@@ -12,6 +12,8 @@ from PIL import Image, ImageOps
 from scenetext import colors, decoders, decoding_cost, stills
 from scenetext.errors import InputError
 from scenetext.picture import Picture
+from scenetext.records import Record, Word
+from scenetext.sources import picture_of
 from scenetext.stills import decode_still, still_from, tiff_pages
 
 CLEAN = sign(ink=(110, 40, 30))
@@ -194,6 +196,16 @@ def test_only_a_file_too_dear_to_decode_is_refused(mode, progressive, side, fits
     if not fits:
         with pytest.raises(InputError, match=r"^x: decoding this 16000x16000 JPEG would take 2\.3"):
             decode_still(stream.getvalue(), "x")
+
+
+def test_a_record_of_very_many_words_counts_towards_the_cost_of_decoding(tmp_path):
+    small = encoded(CLEAN.convert("CMYK"), "JPEG", progressive=True, subsampling=0)
+    (tmp_path / "page.jpg").write_bytes(claiming_to_be(14000, small))
+    word = Word(id=0, box=(0, 0, 9, 9), polygon=[(0, 0), (9, 0), (9, 9), (0, 9)], angle=0)
+    record = Record(recipe="fused", image="page.jpg", width=14000, height=14000)
+    record.words = [word] * 100_000
+    with pytest.raises(InputError, match=r"beside its record would take 1\.96 GB.*--region"):
+        picture_of(record, tmp_path).whole()
 
 
 @pytest.mark.parametrize("block", [b"garbagegarbage", b"II*\0"])

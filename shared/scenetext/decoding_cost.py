@@ -18,12 +18,18 @@ _ROWS_PER_STRIP, _TILE_LENGTH, _BITS_PER_SAMPLE = 278, 323, 258
 _AV1_CONFIGURATION = re.compile(rb"av1C..(.)", re.DOTALL)
 
 
-def check_affordable(image: Image.Image, stream: BinaryIO, step: int, name: str) -> None:
-    if (needed := decoding_bytes(image, stream, step)) > MOST_BYTES:
+def check_affordable(
+    image: Image.Image, stream: BinaryIO, step: int, name: str, record_bytes: int
+) -> None:
+    """`record_bytes` are already taken by what has been found in the image."""
+    alone = decoding_bytes(image, stream, step)
+    if (needed := alone + record_bytes) > MOST_BYTES:
+        beside, advice = " beside its record", "search it in parts, with --region"
+        if alone > MOST_BYTES:
+            beside, advice, needed = "", "save it as an 8-bit PNG", alone
         raise InputError(
-            f"{name}: decoding this {image.width}x{image.height} {image.format} would take"
-            f" {needed / 1e9:.2f} GB, over the limit of {MOST_BYTES / 1e9:.2f};"
-            " save it as an 8-bit PNG"
+            f"{name}: decoding this {image.width}x{image.height} {image.format}{beside} would"
+            f" take {needed / 1e9:.2f} GB, over the limit of {MOST_BYTES / 1e9:.2f}; {advice}"
         )
 
 

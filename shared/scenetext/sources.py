@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from scenetext.video import Ticket
 
 _BLOCK, _BLOCKS = 1 << 18, 128
+_WORD_BYTES, _COMPONENT_BYTES = 2000, 1100
+"""The memory that each takes in a record that was read, as measured."""
 
 
 def new_record(name: str, recipe: str, reading: Reading) -> Record:
@@ -140,5 +142,6 @@ def _still(record: Record, root: Path, full_size: bool = False) -> "Still":
         record.label,
         page=record.page,
         full_size=full_size,
+        record_bytes=_WORD_BYTES * len(record.words) + _COMPONENT_BYTES * len(record.components),
         ignore_exif=record.source.get("ignore_exif", False),
     )

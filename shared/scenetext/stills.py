@@ -42,6 +42,7 @@ def decode_still(
     page: int | None = None,
     ignore_exif: bool = False,
     full_size: bool = False,
+    record_bytes: int = 0,
 ) -> Still:
     with _naming(name), io.BytesIO(file) if isinstance(file, bytes) else file.open("rb") as stream:
         image = _open(stream, name)
@@ -52,7 +53,7 @@ def decode_still(
         step = 2 if area > HALVED_ABOVE and not full_size else 1
         if area <= HUGE:
             return _decode(image, stream, ignore_exif, step)
-        check_affordable(image, stream, step, name)
+        check_affordable(image, stream, step, name, record_bytes)
         with huge_turn():
             return _decode(image, stream, ignore_exif, step)
 
