@@ -28,7 +28,7 @@ def write_clip(path, frames, milliseconds=None, rotation=0, **options):
     """H.264 with B-frames, at 25 frames a second unless each frame's time is given."""
     with av.open(str(path), "w", options=options) as container:
         stream = container.add_stream("libx264", 25, {"g": "30", "threads": "1"})
-        stream.height, stream.width = frames[0].shape[:2]
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
         tick = Fraction(1, 1000) if milliseconds else Fraction(1, 25)
         stream.codec_context.time_base = tick
         if rotation:

@@ -41,6 +41,13 @@ def test_frames_are_chosen_numbered_and_timed(clip, options, expected):
     assert [task.record.time for task in tasks] == pytest.approx([n / 25 for n in expected])
 
 
+def test_tags_that_are_not_utf8_do_no_harm(tmp_path):
+    path = write_clip(tmp_path / "clip.mkv", FRAMES[:3])
+    assert b"Lavf" in path.read_bytes()
+    path.write_bytes(path.read_bytes().replace(b"Lavf", "Café".encode("latin-1")))
+    assert [shown(task) for task in read(path)] == [0, 1, 2]
+
+
 def test_later_stages_find_the_same_frames_in_any_order(clip, tmp_path):
     tasks, order = read(clip), [3, 4, 4, 500, 501, 2, 599, 300, 0]
     (tmp_path / "r.jsonl").write_bytes(b"".join(record_line(tasks[n].record) for n in order))

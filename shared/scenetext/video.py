@@ -8,7 +8,7 @@ from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import av
 import numpy as np
@@ -23,6 +23,8 @@ from scenetext.stills import check_size, upright
 _SEEK_BEYOND = 250
 """Frames. Key frames are seldom further apart, so a shorter gap is quicker to decode through."""
 _SLACK = 1e-6
+_ANY_TAGS: Any = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+"""Until PyAV 19, which lacks the option, a title that is not UTF-8 made a clip unreadable."""
 _converters = threading.local()
 
 
@@ -110,9 +112,7 @@ class Cursor:
 def _open(path: Path, name: str) -> tuple[InputContainer, VideoStream]:
     try:
         # A playlist passed off as a clip must not make us open network addresses.
-        container = av.open(
-            f"file:{path}", options={"protocol_whitelist": "file"}, metadata_errors="replace"
-        )
+        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"}, **_ANY_TAGS)
     except av.FFmpegError as error:
         raise InputError(f"{name}: not a readable video: {error.strerror}") from error
     stream = container.streams.best("video")
@@ -183,7 +183,7 @@ def _timed_frames(
                 damage = damage or f"near {max(time, 0):.2f} s: {frame}"
                 continue
             check_size(frame.width, frame.height, name)
-            time, count = time + interval if frame.pts is None else frame.time - origin, count + 1
+            time, count = time + interval if frame.time is None else frame.time - origin, count + 1
             if end is not None and time >= end - _SLACK:
                 break
             yield round(time, 6) + 0.0, frame

@@ -24,14 +24,15 @@ def write_clip(frames: Iterable[tuple[float, np.ndarray]], file: BinaryIO, crf: 
 
     with av.open(file, "w", format="mp4") as container:
         stream = container.add_stream("libx264", options={"crf": str(crf), "preset": "veryfast"})
-        stream.pix_fmt, stream.codec_context.time_base = "yuv420p", _TICK
-        stream.codec_context.thread_count = 1  # More would change the bytes from run to run.
+        codec = stream.codec_context
+        codec.pix_fmt, codec.time_base = "yuv420p", _TICK
+        codec.thread_count = 1  # More would change the bytes from run to run.
         for index, (time, pixels) in enumerate(frames):
             rows, columns = pixels.shape[:2]
             if rows % 2 or columns % 2:  # Players expect even sides.
                 pixels = np.pad(pixels, ((0, rows % 2), (0, columns % 2), (0, 0)), "edge")
             if index == 0:
-                stream.height, stream.width = pixels.shape[:2]
+                codec.height, codec.width = pixels.shape[:2]
             frame = av.VideoFrame.from_ndarray(pixels, "rgb24")
             frame.pts, frame.time_base = round(time / _TICK), _TICK
             container.mux(stream.encode(frame))
