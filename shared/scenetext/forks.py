@@ -1,12 +1,20 @@
-"""Runs new stills in forked processes, as threads lose time to the GIL. Linux only."""
+"""Runs new stills in forked processes, as threads lose time to the GIL. Linux only.
+
+Each worker has a pipe of its own, and the one lock is the kernel's. So a worker that is killed,
+unlike one of a standard pool, holds nothing for which the others could wait.
+"""
 
 import ctypes
+import fcntl
+import logging
 import multiprocessing
 import os
 import signal
+import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from multiprocessing.connection import Connection
+from queue import SimpleQueue
 
 from scenetext.errors import RunError
 from scenetext.inputs import Task
@@ -19,40 +27,70 @@ _SET_PARENT_DEATH_SIGNAL = 1
 @contextmanager
 def in_forks(work: Callable[[Task], Result], jobs: int) -> Iterator[Callable[[Task], Result]]:
     """Yields `work` as a call that runs in a fork. Enter it before any thread or output starts."""
-    context = multiprocessing.get_context("fork")
-    try:
-        share_huge_turns(context.RLock())
-        pool = ProcessPoolExecutor(jobs, context, _follow, (os.getpid(),))
-    except OSError:  # No /dev/shm for the locks, as in some containers. Threads need none.
-        yield work
-        return
-    pool.submit(int)  # The first call forks them all.
+    idle: SimpleQueue[Connection] = SimpleQueue()
 
     def forked(task: Task) -> Result:
         if task.origin is not None or task.frame is not None:  # Too dear to send.
             return work(task)
+        worker = idle.get()
         try:
-            outcome = pool.submit(attempt, work, task).result()
-        except BrokenExecutor as error:
+            worker.send(task)
+            outcome = worker.recv()
+        except (EOFError, OSError) as error:
             raise RunError(
                 f"{task.record.label}: a worker was killed, perhaps for memory;"
                 " go on with --resume and fewer --jobs"
             ) from error
+        finally:
+            idle.put(worker)
         return result_of(outcome, task)
 
-    try:
+    share_huge_turns(_SharedLock())
+    context = multiprocessing.get_context("fork")
+    with ExitStack() as children:
+        with _ctrl_c_held():  # The forks never let it through: it is the parent's to act on.
+            for number in range(jobs):
+                near, far = context.Pipe()
+                with far:
+                    child = context.Process(target=_serve, args=(work, far, os.getpid(), number))
+                    child.start()
+                children.callback(child.join)
+                children.callback(child.kill)
+                idle.put(near)
         yield forked
-    except BaseException:
-        for child in multiprocessing.active_children():
-            child.kill()
-        pool.shutdown(wait=False)  # It could wait for ever on half a result.
-        raise
-    pool.shutdown()
 
 
-def _follow(parent: int) -> None:
-    """Leave Ctrl-C to the parent, and die with it however it ends."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+def _serve(work: Callable[[Task], Result], pipe: Connection, parent: int, number: int) -> None:
     ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
-    if os.getppid() != parent:
-        os._exit(1)
+    if number:  # One of them is enough to say that kernels are being compiled.
+        logging.disable(logging.INFO)
+    while os.getppid() == parent:
+        pipe.send(attempt(work, pipe.recv()))
+
+
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
+
+class _SharedLock:
+    """Re-entrant, between threads and forks alike, and freed when its holder dies."""
+
+    def __init__(self) -> None:
+        self._file = os.memfd_create("scenetext-lock")
+        self._threads, self._depth = threading.RLock(), 0
+
+    def __enter__(self) -> None:
+        self._threads.acquire()
+        fcntl.lockf(self._file, fcntl.LOCK_EX)
+        self._depth += 1
+
+    def __exit__(self, *_: object) -> None:
+        self._depth -= 1
+        if not self._depth:
+            fcntl.lockf(self._file, fcntl.LOCK_UN)
+        self._threads.release()

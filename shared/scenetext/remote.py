@@ -1,5 +1,6 @@
 """Work on a task in another process, such that a failure reads as it would have here."""
 
+import traceback
 from collections.abc import Callable
 from typing import TypeVar
 
@@ -22,6 +23,7 @@ def attempt(work: Callable[[Task], Result], task: Task) -> Result | Failure:
             return work(task)
     except Exception as error:
         task.record.arrays.clear()
+        error.add_note(traceback.format_exc())  # Pickling drops the traceback itself.
         return Failure(task.record, error)
 
 
