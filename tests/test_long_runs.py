@@ -81,6 +81,33 @@ def test_forked_workers_end_with_their_run_and_it_with_them(tmp_path, victim, st
     assert not (tmp_path / "r.jsonl").exists()
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="jobs are forked on Linux alone")
+def test_a_worker_killed_during_its_turn_at_a_huge_image_gives_the_turn_up(sh, tmp_path):
+    (tmp_path / "run.py").write_text(
+        """
+import os
+from pathlib import Path
+from scenetext.errors import RunError
+from scenetext.forks import in_forks
+from scenetext.inputs import Task
+from scenetext.records import Record
+from scenetext.workers import huge_turn
+
+def work(task):
+    with huge_turn():
+        os.kill(os.getpid(), 9)
+
+with in_forks(work, 2) as forked:
+    try:
+        forked(Task(Record(recipe="fast", image="a.png"), Path()))
+    except RunError as error:
+        with huge_turn():
+            print(error)
+"""
+    )
+    assert sh(f"timeout 60 {sys.executable} run.py").stdout.startswith("a.png: a worker was killed")
+
+
 def test_a_reader_that_leaves_early_ends_the_workers_quietly(sh):
     done = sh("scenetext detect $(yes in | head -2000) --arrays --jobs 2 | head -1")
     assert (len(done.records), done.stderr) == (1, "")
@@ -93,9 +120,19 @@ def test_resuming_after_a_full_disk_gives_the_same_files(tmp_path, sh, job):
     assert "too large" in sh(f"cd cut && ulimit -f 6 && {job}", status=1).stderr
     assert not list((tmp_path / "cut").rglob("*.jsonl"))
     assert "cannot resume" in sh(f"cd cut && {job} --resume --ignore-exif", status=2).stderr
-    (tmp_path / "in" / "00.png").write_text("would fail if it were read again")
     sh(f"cd cut && {job} --resume")
     assert contents(tmp_path / "cut") == contents(tmp_path / "whole")
+
+
+def test_resuming_keeps_finished_records_unless_the_job_has_changed(tmp_path, sh):
+    job = "scenetext detect in -o r.jsonl --resume"
+    sh("scenetext detect in/00.png | jq -c '.mark = 1' > r.jsonl.partial")
+    for flag in ("--arrays", "--timing"):
+        assert "cannot resume" in sh(f"{job} {flag}", status=2).stderr
+    changed = sh(f"mv in/00.png . && cp in/01.png in/00.png && {job}", status=2)
+    assert "cannot resume: record 1 (in/00.png)" in changed.stderr
+    records = sh(f"mv 00.png in && {job} && cat r.jsonl").records
+    assert ["mark" in record for record in records] == [True] + [False] * 11
 
 
 def test_a_full_standard_output_is_an_error(sh):

@@ -18,6 +18,7 @@ from scenetext.record_files import RecordFile, RecordStream, open_records
 from scenetext.records import Record
 from scenetext.runner import log, run_tasks, with_progress
 from scenetext.settings import Reading
+from scenetext.sources import file_of, fingerprint
 from scenetext.workers import default_jobs
 
 
@@ -63,7 +64,7 @@ def run_batch(
         opened = (open_records(file, reading.root, resume=resume) for file in reversed(files))
         outputs = [stack.enter_context(stream) for stream in opened][::-1]
         if resume:
-            _skip_written(tasks, outputs, calls)
+            _skip_written(tasks, outputs, partial(_is_same_job, calls, arrays, timing))
         results = run_tasks(work, tasks, jobs)
         # No bar among records on the screen, nor from every stage of a pipe at once.
         if output is not None or Path("/dev/stdout").is_file():
@@ -90,7 +91,7 @@ def _work(
 
 
 def _skip_written(
-    tasks: Iterator[Task], outputs: Sequence[RecordStream], calls: Sequence[Call]
+    tasks: Iterator[Task], outputs: Sequence[RecordStream], is_same: Callable[[Record, Task], bool]
 ) -> None:
     """Draw the tasks that an interrupted run finished, making sure that it was the same job."""
     files = [stream for stream in outputs if isinstance(stream, RecordFile)]
@@ -99,7 +100,7 @@ def _skip_written(
     count = min(sum(1 for _ in file.written()) for file in files)
     for number, done in enumerate(islice(files[-1].written(), count), 1):
         task = next(tasks, None)
-        if task is None or not _is_same_job(done, task.record, calls):
+        if task is None or not is_same(done, task):
             raise UsageError(
                 f"cannot resume: record {number} ({done.label}) came from other inputs or options;"
                 " leave out --resume to start again"
@@ -110,11 +111,23 @@ def _skip_written(
         file.rewind(count)
 
 
-def _is_same_job(done: Record, planned: Record, calls: Sequence[Call]) -> bool:
+def _is_same_job(
+    calls: Sequence[Call], arrays: bool, timing: bool, done: Record, task: Task
+) -> bool:
+    planned = task.record
     if done.label != planned.label:
         return False
     if done.error is not None:
         return True
+    if task.origin is None:
+        if "fingerprint" in done.source and done.source["fingerprint"] != fingerprint(
+            file_of(done, task.root), done.image
+        ):
+            return False
+        if (done.arrays or done.components) and bool(done.arrays) != arrays:
+            return False
+    if any(("seconds" in entry) != timing for entry in done.stages[-1:]):
+        return False
     entries = [*planned.stages, *(call.entry(planned) for call in calls)]
     ran, due = ([(e["name"], e.get("options")) for e in es] for es in (done.stages, entries))
     decoding = ("region", "ignore_exif")

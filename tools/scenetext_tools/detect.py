@@ -35,7 +35,7 @@ def command(
     timing: Timing = False,
     reading: Reading,
 ) -> None:
-    """Find text: run a whole recipe in one process.
+    """Find text: run a whole recipe in one command.
 
     Writes one JSON record for each image, page or frame. Given records of an earlier run, it
     searches their images anew.
