@@ -36,7 +36,7 @@ $(BUILD)/first.onnx: $(LABELLED) $(SYNTH)
 
 $(MODELS)/textmap.onnx: $(BUILD)/first.onnx $(LABELLED) $(BUILD)/synth-more
 	scenetext train textmap --ignore-exif $(filter-out $<,$^) $(SHARES) --share 26 \
-		--start $< --steps 34000 --batch 16 --rate 0.001 --seed 1 -o $@
+		--start $< --steps 36000 --batch 16 --rate 0.001 --seed 1 -o $@
 	rm -f $@.checkpoint
 
 $(MODELS)/mined.jsonl: $(ICDAR2013) $(TOTAL_TEXT) $(MSRA) $(NO_TEXT)
