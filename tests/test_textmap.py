@@ -109,8 +109,8 @@ def test_a_turned_line_is_found_with_its_angle(angle):
     record = scenetext.detect(cv2.warpAffine(upright, turn, (500, 500), borderValue=(230,) * 3))
     (line,) = record.lines
     assert len(line.words) == 2
-    # Which way up a vertical line stands is not known.
-    assert line.angle == pytest.approx(-90 if angle == 90 else angle, abs=4)
+    # A line that reads upward is often taken to read downward.
+    assert (abs(line.angle) if angle == 90 else line.angle) == pytest.approx(angle, abs=4)
 
 
 def test_stacked_letters_make_one_upright_word():

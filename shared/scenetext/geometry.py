@@ -62,6 +62,13 @@ def extent_of(points: ArrayLike, angle: float) -> Extent:
     return Extent(angle, min(along), min(down), max(along), max(down))
 
 
+def is_stack(polygon: Polygon) -> bool:
+    """Whether a word is much taller than long: letters above one another, or a lone I or 1."""
+    top_left, top_right, *_, bottom_left = polygon
+    is_tall = math.dist(top_left, bottom_left) > 1.5 * math.dist(top_left, top_right)
+    return len(polygon) == 4 and is_tall
+
+
 def box_corners(boxes: ArrayLike) -> np.ndarray:
     """(..., 4) boxes as (..., 4, 2) corners, clockwise from the top left."""
     return np.asarray(boxes)[..., [[0, 1], [2, 1], [2, 3], [0, 3]]]

@@ -3,12 +3,11 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from math import dist
 
 import numpy as np
 from msgspec.structs import replace
 
-from scenetext.geometry import Extent, Outline, extent_of, outline
+from scenetext.geometry import Extent, Outline, extent_of, is_stack, outline
 from scenetext.grouping.component_lines import extent_around
 from scenetext.grouping.component_shapes import Shapes
 from scenetext.grouping.word_lines import line_outline
@@ -67,14 +66,14 @@ class _Ink:
         """The positions of a word's characters, and their boxes in the frame at `angle`."""
         positions = self._inside[word.id]
         boxes = self._shapes.framed(positions, angle)
-        axis = int(_is_stack(word))
+        axis = int(is_stack(word.polygon))
         order = np.argsort(boxes[:, axis] + boxes[:, 2 + axis], kind="stable")
         return [positions[index] for index in order.tolist()], boxes[order]
 
     def is_legible(self, word: Word) -> bool:
         """Whether it is a straight row of likely characters, which may overrule its outline."""
         scores = [self._record.components[at].score or 0 for at in self._inside[word.id]]
-        is_row = len(word.polygon) == 4 and not _is_stack(word)
+        is_row = len(word.polygon) == 4 and not is_stack(word.polygon)
         return is_row and sum(scores) > _LEGIBLE * len(scores)
 
     def baseline_angle(self, word: Word) -> float:
@@ -85,11 +84,6 @@ class _Ink:
         word.components = [self._record.components[position].id for position in positions]
         for position in positions:
             self._record.components[position].word = word.id
-
-
-def _is_stack(word: Word) -> bool:
-    top_left, top_right, *_, bottom_left = word.polygon
-    return len(word.polygon) == 4 and dist(top_left, bottom_left) > 1.5 * dist(top_left, top_right)
 
 
 def _are_stacked(boxes: np.ndarray, angle: float) -> bool:

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from scenetext.errors import UsageError
-from scenetext.geometry import text_axes
+from scenetext.geometry import is_stack, text_axes
 from scenetext.grouping.component_chains import survivors
 from scenetext.mask_batch import MaskBatch, load_batch, store_batch
 from scenetext.picture import Picture, View
@@ -46,10 +46,12 @@ def complete_words(record: Record, picture: Picture, options: CctOptions) -> Non
     batches, inks, characters = [], [np.zeros((0, INK_FIELDS))], []
     for word in words:
         view = word_view(picture, word, word_scale(word, _WORD_HEIGHT, 1))
-        height, axes = word_height(word), text_axes(word.angle)
+        height = word_height(word)
         zones = _zones(word, view, height * view.scale)
         rim = cv2.mean(view.pixels, (zones == RIM).view(np.uint8))[:3]
         basic = _basic_characters(record.components, members[word.id], known_inks, word, rim)
+        runs_down = len(basic) > 1 and is_stack(word.polygon)
+        axes = text_axes(word.angle - 90 * runs_down)
         if basic:
             boxes = np.array([record.components[position].box for position in basic])
             centres = (boxes[:, :2] + boxes[:, 2:]) * (view.scale / 2) - (view.left, view.top)
