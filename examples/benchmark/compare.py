@@ -25,7 +25,7 @@ class Result(NamedTuple):
     """DetEval, then IoU."""
     batch: Cost
     single: Cost
-    pipe: Cost | None = None
+    pipe: Cost | None
 
 
 def install_peers(environment: Path) -> Path:
@@ -78,7 +78,7 @@ def race(entrants: Sequence[Entrant], test: Path, repeats: int) -> list[Result]:
             singles[name] += [run_together(single) for _ in range(2)]
             if turn == 0 or name == BASELINE or name not in PEERS:
                 batches[name].append(run_together(*batch))
-            if turn == repeats // 2 and name not in PEERS:
+            if name not in PEERS:
                 pipes[name].append(run_together(pipe_for(name, test / "images")))
     return [
         Result(
@@ -86,7 +86,7 @@ def race(entrants: Sequence[Entrant], test: Path, repeats: int) -> list[Result]:
             _scores(results, test / "gt"),
             median_low(batches[name]),
             median_low(singles[name]),
-            *pipes[name],
+            median_low(pipes[name]) if name in pipes else None,
         )
         for name, _, _, results in entrants
     ]
@@ -129,11 +129,12 @@ def plot(results: Sequence[Result], path: Path) -> None:
     for index, (axes, protocol) in enumerate(
         zip(figure.subplots(1, 2), ("DetEval", "IoU"), strict=True)
     ):
-        for result in results:
+        for place, result in enumerate(results):
             point = (result.batch.seconds, 100 * result.scores[index]["f"])
             axes.scatter(*point, color="grey" if result.name in PEERS else "tab:blue")
+            offset = (0, -11 if place % 2 else 6)  # By turns, so that neighbours stay legible.
             axes.annotate(
-                result.name, point, (0, 6), textcoords="offset points", ha="center", size=7
+                result.name, point, offset, textcoords="offset points", ha="center", size=7
             )
         axes.set(xscale="log", xlabel="Seconds on two cores", ylabel=f"{protocol} F", ylim=(0, 100))
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))

@@ -30,7 +30,7 @@ def command(
     In images, text is sought with settings that favour recall. Of records, everything that they
     hold is covered, boxes that you added too. Nothing is written for an input with an error.
 
-    Every labelled word is covered in 96% of the ICDAR 2013 test photographs. Text can be missed,
+    Every labelled word is covered in 97% of the ICDAR 2013 test photographs. Text can be missed,
     so look at the results.
 
     Example:
