@@ -18,7 +18,7 @@ from scenetext.record_files import RecordFile, RecordStream, open_records
 from scenetext.records import Record
 from scenetext.runner import log, run_tasks, with_progress
 from scenetext.settings import Reading
-from scenetext.sources import file_of, fingerprint
+from scenetext.sources import has_changed
 from scenetext.workers import default_jobs
 
 
@@ -120,15 +120,13 @@ def _is_same_job(
     if done.error is not None:
         return True
     if task.origin is None:
-        if "fingerprint" in done.source and done.source["fingerprint"] != fingerprint(
-            file_of(done, task.root), done.image
-        ):
+        if "fingerprint" in done.source and has_changed(done, task.root):
             return False
         if (done.arrays or done.components) and bool(done.arrays) != arrays:
             return False
-    if any(("seconds" in entry) != timing for entry in done.stages[-1:]):
-        return False
     entries = [*planned.stages, *(call.entry(planned) for call in calls)]
     ran, due = ([(e["name"], e.get("options")) for e in es] for es in (done.stages, entries))
+    if ran != due or ("seconds" in done.stages[-1]) != timing:
+        return False
     decoding = ("region", "ignore_exif")
-    return ran == due and all(done.source.get(key) == planned.source.get(key) for key in decoding)
+    return all(done.source.get(key) == planned.source.get(key) for key in decoding)

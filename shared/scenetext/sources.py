@@ -67,12 +67,18 @@ def _fingerprint(path: Path, size: int, inode: int, changed: int) -> str:
     return f"{size}-{checksum:08x}"
 
 
+def has_changed(record: Record, root: Path) -> bool:
+    """Whether its file is no longer the one that it was made from."""
+    found = fingerprint(file_of(record, root), record.image)
+    return bool(record.source.get("fingerprint", found) != found)
+
+
 def check_unchanged(record: Record, root: Path) -> None:
     try:
-        found = fingerprint(file_of(record, root), record.image)
+        changed = has_changed(record, root)
     except InputError as error:
         raise InputError(f"{error} (paths start from the working directory, or --root)") from error
-    if record.source.get("fingerprint", found) != found:
+    if changed:
         raise InputError(f"{record.image}: the file has changed since this record was made")
 
 
