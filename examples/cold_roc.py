@@ -13,16 +13,16 @@ import numpy as np
 from matplotlib.figure import Figure
 from sklearn.metrics import auc, roc_curve
 
-from scenetext.cold.candidates import find_candidates
-from scenetext.cold.clouds import cloud_feature_names
-from scenetext.cold.forest import Table
-from scenetext.cold.options import ColdOptions
-from scenetext.cold.stage import add_candidates
-from scenetext.errors import InputError, ScenetextError
+from scenetext.core.errors import InputError, ScenetextError
+from scenetext.core.records import Record
 from scenetext.formats.datasets import Split, load_dataset
-from scenetext.partial_files import whole_file
-from scenetext.pipeline import recipe_calls
-from scenetext.records import Record
+from scenetext.io.partial_files import whole_file
+from scenetext.run.pipeline import recipe_calls
+from scenetext.stages.cold.candidates import find_candidates
+from scenetext.stages.cold.clouds import cloud_feature_names
+from scenetext.stages.cold.forest import Table
+from scenetext.stages.cold.options import ColdOptions
+from scenetext.stages.cold.stage import add_candidates
 from scenetext.training.forest import PLANS
 from scenetext.training.forest_fit import Examples, fit_forest
 from scenetext.training.forest_labels import UNSURE, label_components

@@ -15,8 +15,8 @@ import numpy as np
 
 from scenetext.formats.datasets import load_dataset
 from scenetext.formats.truth import Sample, character_window, rectangle
+from scenetext.io.sources import load_picture
 from scenetext.scoring.overlaps import find_overlaps
-from scenetext.sources import load_picture
 
 COVERED = 0.95
 """Of a labelled box, whose corners are seldom ink."""

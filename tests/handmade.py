@@ -4,10 +4,10 @@ import cv2
 import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
-from scenetext.geometry import box_corners, outline
-from scenetext.jsonl import record_line
-from scenetext.masks import Mask, store_packed
-from scenetext.records import Component, Line, Record, Word
+from scenetext.core.geometry import box_corners, outline
+from scenetext.core.masks import Mask, store_packed
+from scenetext.core.records import Component, Line, Record, Word
+from scenetext.io.jsonl import record_line
 
 
 def record_for(pixels, image="a.png", **fields):

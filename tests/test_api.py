@@ -9,10 +9,10 @@ from media import sign, write_clip
 from PIL import Image
 
 import scenetext
-from scenetext.geometry import box_corners, outline
-from scenetext.picture import Picture
-from scenetext.pipeline import recipe_calls, run_recipe
+from scenetext.core.geometry import box_corners, outline
+from scenetext.core.picture import Picture
 from scenetext.recipes import RECIPES
+from scenetext.run.pipeline import recipe_calls, run_recipe
 
 
 @pytest.fixture
@@ -101,7 +101,7 @@ def test_pixels_are_freed_without_waiting_for_the_garbage_collector(path, recipe
 
 
 def test_an_encoded_image_too_long_for_its_record_is_refused(monkeypatch):
-    monkeypatch.setattr("scenetext.inputs.MAX_CARRIED_BYTES", 10)
+    monkeypatch.setattr("scenetext.run.inputs.MAX_CARRIED_BYTES", 10)
     with pytest.raises(scenetext.InputError, match="save the image to a file"):
         scenetext.detect(bytes(11))
 

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from scenetext.errors import UsageError
-from scenetext.geometry import Extent, outline
-from scenetext.picture import Picture
-from scenetext.records import Component, Line, Record, Word
-from scenetext.straighten import straighten
-from scenetext.verify.options import PAPER_VALUES, CnnVerifyOptions
-from scenetext.verify.rules import passes_four_rules, text_score
-from scenetext.verify.stage import respond, run
-from scenetext.verify.strips import BACKGROUND, CHARACTERS, band_of, strip_of
+from scenetext.core.errors import UsageError
+from scenetext.core.geometry import Extent, outline
+from scenetext.core.picture import Picture
+from scenetext.core.records import Component, Line, Record, Word
+from scenetext.core.straighten import straighten
+from scenetext.stages.verify.options import PAPER_VALUES, CnnVerifyOptions
+from scenetext.stages.verify.rules import passes_four_rules, text_score
+from scenetext.stages.verify.stage import respond, run
+from scenetext.stages.verify.strips import BACKGROUND, CHARACTERS, band_of, strip_of
 
 WORD = Extent(0, 40, 178, 200, 218)
 FENCE = Extent(0, 230, 178, 370, 218)

@@ -7,22 +7,22 @@ import pytest
 from media import sign
 from PIL import Image, ImageDraw, ImageFont
 
-from scenetext.cold import figures
-from scenetext.cold.clouds import cloud_feature_names
-from scenetext.cold.context import spelled_out
-from scenetext.cold.filters import keep_passing
-from scenetext.cold.forest import load_forests
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
+from scenetext.core.geometry import extent_of
+from scenetext.core.mask_batch import load_batch
+from scenetext.core.masks import load_features, load_masks
+from scenetext.core.picture import Picture
+from scenetext.core.records import Component, Record
 from scenetext.formats.datasets import load_dataset
-from scenetext.geometry import extent_of
-from scenetext.mask_batch import load_batch
-from scenetext.masks import load_features, load_masks
-from scenetext.picture import Picture
-from scenetext.pipeline import run_recipe
-from scenetext.records import Component, Record
+from scenetext.io.sources import load_picture
+from scenetext.run.pipeline import run_recipe
 from scenetext.scoring import Counts
 from scenetext.scoring.records import score_record
-from scenetext.sources import load_picture
+from scenetext.stages.cold import figures
+from scenetext.stages.cold.clouds import cloud_feature_names
+from scenetext.stages.cold.context import spelled_out
+from scenetext.stages.cold.filters import keep_passing
+from scenetext.stages.cold.forest import load_forests
 
 SIGNS = Path(__file__).parents[1] / "examples" / "pictures" / "signs.jpg"
 

@@ -4,12 +4,12 @@ import cv2
 import numpy as np
 import pytest
 
-from scenetext.cold.clouds import agreement, cloud, cloud_features, log_polar
-from scenetext.cold.contours import Polygons, dominant_points
-from scenetext.cold.edges import DARK, LIGHT, enclosed_ink, find_edges
-from scenetext.cold.ink import ink_features, measure_ink
-from scenetext.cold.regions import find_regions
-from scenetext.mask_batch import MaskBatch
+from scenetext.core.mask_batch import MaskBatch
+from scenetext.stages.cold.clouds import agreement, cloud, cloud_features, log_polar
+from scenetext.stages.cold.contours import Polygons, dominant_points
+from scenetext.stages.cold.edges import DARK, LIGHT, enclosed_ink, find_edges
+from scenetext.stages.cold.ink import ink_features, measure_ink
+from scenetext.stages.cold.regions import find_regions
 
 
 def regions_of(labels, smallest=1, largest=500):

@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 from handmade import store_masks
 
-from scenetext.grouping.component_options import ComponentGroupingOptions
-from scenetext.grouping.components import group_components
-from scenetext.masks import Mask
-from scenetext.records import Component, Record
+from scenetext.core.masks import Mask
+from scenetext.core.records import Component, Record
+from scenetext.stages.grouping.component_options import ComponentGroupingOptions
+from scenetext.stages.grouping.components import group_components
 
 SIDE = 900
 

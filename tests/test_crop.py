@@ -18,10 +18,10 @@ from handmade import (
     write_text,
 )
 
-from scenetext.geometry import text_axes
+from scenetext.core.geometry import text_axes
+from scenetext.core.picture import Picture
+from scenetext.core.records import Line
 from scenetext.outputs.crops import crop, in_reading_order
-from scenetext.picture import Picture
-from scenetext.records import Line
 
 
 def rows_of(path):

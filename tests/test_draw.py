@@ -13,10 +13,10 @@ from handmade import (
     write_text,
 )
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
+from scenetext.core.picture import Picture
 from scenetext.outputs.clips import write_clip
 from scenetext.outputs.drawing import WORD, draw_maps, draw_masks, draw_result, draw_strokes
-from scenetext.picture import Picture
 
 GREY = flat(color=100)
 
@@ -89,7 +89,7 @@ def test_video_becomes_an_h264_clip_with_the_same_times(sh, tmp_path):
 
 
 def test_the_steps_and_clouds_of_cold_are_drawn(sh, tmp_path):
-    from scenetext.cold.figures import COMMON
+    from scenetext.stages.cold.figures import COMMON
 
     save_image(tmp_path / "a.png", write_text(flat(300, 100, 20), "HARBOUR", (20, 20), 48)[0])
     sh("cold a.png -o r.jsonl")

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from handmade import store_masks
 
-from scenetext.errors import InputError, UsageError
+from scenetext.core.errors import InputError, UsageError
+from scenetext.core.masks import Mask
 from scenetext.formats.results import read_results
 from scenetext.formats.truth_set import load_truth
-from scenetext.jsonl import parse_record, record_line
-from scenetext.masks import Mask
+from scenetext.io.jsonl import parse_record, record_line
 from scenetext.scoring.evaluation import evaluate
 
 EXIT, ELSEWHERE = {"box": [10, 10, 50, 20]}, {"box": [60, 60, 90, 70]}

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from scenetext.errors import UsageError
+from scenetext.core.errors import UsageError
 from scenetext.formats.datasets import load_dataset
 from scenetext.formats.exporting import export
 from scenetext.formats.results import read_results, sound_records

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 import shapely
 
-from scenetext.geometry import Extent, angle_of, extent_of, outline, text_axes
-from scenetext.neighbours import overlapping_pairs
+from scenetext.core.boxes import overlapping_pairs
+from scenetext.core.geometry import Extent, angle_of, extent_of, outline, text_axes
 
 
 def test_positive_angles_rise_to_the_right():

@@ -8,7 +8,7 @@ import scenetext
 
 PACKAGE = Path(scenetext.__file__).parent
 MODULE = """
-from scenetext.kernels import kernel
+from scenetext.core.kernels import kernel
 from constants import OFFSET
 @kernel
 def answer():

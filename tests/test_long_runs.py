@@ -12,10 +12,10 @@ import numpy as np
 import pytest
 from media import sign, write_clip
 
-from scenetext import cluster
-from scenetext.errors import RunError
-from scenetext.inputs import tasks_from
-from scenetext.settings import Reading
+from scenetext.core.errors import RunError
+from scenetext.core.settings import Reading
+from scenetext.run import cluster
+from scenetext.run.inputs import tasks_from
 
 JOB = "textmap in --recipe fast --maps -o r.jsonl"
 
@@ -87,11 +87,11 @@ def test_a_worker_killed_during_its_turn_at_a_huge_image_gives_the_turn_up(sh, t
         """
 import os
 from pathlib import Path
-from scenetext.errors import RunError
-from scenetext.forks import in_forks
-from scenetext.inputs import Task
-from scenetext.records import Record
-from scenetext.workers import huge_turn
+from scenetext.core.errors import RunError
+from scenetext.run.forks import in_forks
+from scenetext.run.inputs import Task
+from scenetext.core.records import Record
+from scenetext.run.workers import huge_turn
 
 def work(task):
     with huge_turn():

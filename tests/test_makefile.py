@@ -15,9 +15,9 @@ from media import write_clip
 from PIL import Image, ImageDraw, ImageFont
 
 import scenetext_models
+from scenetext.core.records import Record, Word
 from scenetext.formats.truth_set import load_truth
-from scenetext.pipeline import parse_overrides, recipe_calls
-from scenetext.records import Record, Word
+from scenetext.run.pipeline import parse_overrides, recipe_calls
 
 pytestmark = pytest.mark.skipif(not shutil.which("make"), reason="needs GNU Make")
 

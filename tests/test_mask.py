@@ -13,9 +13,9 @@ from handmade import (
     write_text,
 )
 
+from scenetext.core.picture import Picture
 from scenetext.outputs import ink
 from scenetext.outputs.ink import text_mask
-from scenetext.picture import Picture
 
 GROUND = flat(360, 120)
 

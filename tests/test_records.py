@@ -8,12 +8,12 @@ from handmade import store_masks
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from scenetext.arrays import pack
-from scenetext.errors import InputError
-from scenetext.jsonl import parse_record, read_records, record_line, snapshot
-from scenetext.masks import Mask, load_features, load_masks, store_features
-from scenetext.record_files import open_records
-from scenetext.records import Component, Record
+from scenetext.core.arrays import pack
+from scenetext.core.errors import InputError
+from scenetext.core.masks import Mask, load_features, load_masks, store_features
+from scenetext.core.records import Component, Record
+from scenetext.io.jsonl import parse_record, read_records, record_line, snapshot
+from scenetext.io.record_files import open_records
 
 BASE = {"version": 1, "recipe": "fused", "image": "a.png", "width": 100, "height": 50}
 STORED = Path(__file__).parent / "stored"

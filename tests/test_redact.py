@@ -5,11 +5,11 @@ import pytest
 from handmade import add_word, flat, load_image, names_in, record_for, save_image, save_records
 from PIL import Image
 
-from scenetext.inputs import tasks_from
+from scenetext.core.settings import Reading
 from scenetext.outputs import redaction
 from scenetext.outputs.clips import write_clip
-from scenetext.settings import Reading
-from scenetext.textmap.search import first_scale
+from scenetext.run.inputs import tasks_from
+from scenetext.stages.textmap.search import first_scale
 
 NOISE = np.random.default_rng(0).integers(1, 256, (100, 200, 3), np.uint8)
 

@@ -5,10 +5,10 @@ from html.parser import HTMLParser
 import pytest
 from handmade import add_word, flat, record_for, save_image, save_records
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
+from scenetext.core.records import Component
 from scenetext.formats.truth_set import load_truth
 from scenetext.outputs.review import review
-from scenetext.records import Component
 
 NAME = '<img src=x onerror="alert(1)">&amp;'
 ROWS = {"found": 5, "filtered": 30, "ungrouped": 55, "<b>loose": 80, "unseen": 130}

@@ -9,12 +9,12 @@ import pytest
 from media import sign
 from PIL import Image, ImageOps
 
-from scenetext import colors, decoders, decoding_cost, stills
-from scenetext.errors import InputError
-from scenetext.picture import Picture
-from scenetext.records import Record, Word
-from scenetext.sources import picture_of
-from scenetext.stills import decode_still, still_from, tiff_pages
+from scenetext.core.errors import InputError
+from scenetext.core.picture import Picture
+from scenetext.core.records import Record, Word
+from scenetext.io import colors, decoders, decoding_cost, stills
+from scenetext.io.sources import picture_of
+from scenetext.io.stills import decode_still, still_from, tiff_pages
 
 CLEAN = sign(ink=(110, 40, 30))
 RGB = np.asarray(CLEAN)

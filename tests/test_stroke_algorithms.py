@@ -6,13 +6,13 @@ import cv2
 import numpy as np
 import pytest
 
-from scenetext.mask_batch import MaskBatch, load_batch, store_batch
-from scenetext.picture import View
-from scenetext.records import Component, Record
-from scenetext.stroke import growth
-from scenetext.stroke.gradients import gradient_features, normalised_patches
-from scenetext.stroke.regions import Regions
-from scenetext.stroke.widths import stroke_width_transform
+from scenetext.core.mask_batch import MaskBatch, load_batch, store_batch
+from scenetext.core.picture import View
+from scenetext.core.records import Component, Record
+from scenetext.stages.stroke import growth
+from scenetext.stages.stroke.gradients import gradient_features, normalised_patches
+from scenetext.stages.stroke.regions import Regions
+from scenetext.stages.stroke.widths import stroke_width_transform
 
 EQUATION_1 = growth.ColorRule(False, 3.0, math.inf)
 HALFWAY = growth.ColorRule(True, 0.5, math.inf)

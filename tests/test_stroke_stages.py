@@ -6,13 +6,13 @@ import pytest
 from media import sign
 from PIL import Image, ImageDraw, ImageFont
 
-from scenetext.errors import UsageError
-from scenetext.geometry import box_corners, outline
-from scenetext.masks import load_masks
-from scenetext.picture import Picture
-from scenetext.pipeline import Call, run_recipe, stage_call
-from scenetext.records import Record, Word
-from scenetext.stroke.recipes import INSIDE_WORDS
+from scenetext.core.errors import UsageError
+from scenetext.core.geometry import box_corners, outline
+from scenetext.core.masks import load_masks
+from scenetext.core.picture import Picture
+from scenetext.core.records import Record, Word
+from scenetext.run.pipeline import Call, run_recipe, stage_call
+from scenetext.stages.stroke.recipes import INSIDE_WORDS
 
 SIZE = (700, 600)
 

@@ -7,7 +7,7 @@ import pytest
 import shapely
 from PIL import Image
 
-from scenetext.errors import InputError, UsageError
+from scenetext.core.errors import InputError, UsageError
 from scenetext.formats.datasets import load_dataset
 from scenetext.synth import paint
 from scenetext.synth.canvas import Canvas

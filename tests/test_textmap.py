@@ -5,14 +5,14 @@ import pytest
 import shapely
 
 import scenetext
+from scenetext.core.geometry import Extent
+from scenetext.core.picture import Picture
 from scenetext.formats.truth import Region, Truth, rectangle
-from scenetext.geometry import Extent
-from scenetext.picture import Picture
 from scenetext.scoring import score_polygons
-from scenetext.stroke import sites
-from scenetext.textmap.channels import STRIDE, Channel
-from scenetext.textmap.maps import Maps, compute_maps, logit
-from scenetext.textmap.proposals import read_proposals
+from scenetext.stages.stroke import sites
+from scenetext.stages.textmap.channels import STRIDE, Channel
+from scenetext.stages.textmap.maps import Maps, compute_maps, logit
+from scenetext.stages.textmap.proposals import read_proposals
 from scenetext.training.textmap_targets import Target, draw_targets, shapes_of
 
 

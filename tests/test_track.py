@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from handmade import add_word, flat, record_for, save_records, write_text
 
+from scenetext.core.picture import Picture
+from scenetext.core.records import Line
 from scenetext.outputs.clips import write_clip
-from scenetext.picture import Picture
-from scenetext.records import Line
 from scenetext.tracking.appearance import Frame
 from scenetext.tracking.summary import SPAN, summarise
 from scenetext.tracking.tracker import track

@@ -6,19 +6,19 @@ import pytest
 import torch
 from PIL import Image
 
-from scenetext.errors import InputError, UsageError
+from scenetext.core.errors import InputError, UsageError
 from scenetext.formats.datasets import load_dataset
 from scenetext.formats.truth import Region, Sample, Truth, rectangle
-from scenetext.sources import load_picture
+from scenetext.io.sources import load_picture
+from scenetext.stages.verify.options import CnnVerifyOptions
+from scenetext.stages.verify.rules import text_score
+from scenetext.stages.verify.stage import respond
+from scenetext.stages.verify.strips import BACKGROUND
 from scenetext.synth.folder import Synthesiser, write_folder
 from scenetext.synth.fonts import Fonts
 from scenetext.training.cnn import window_loss
 from scenetext.training.cnn_examples import SOME_CHARACTER, UNLABELLED, examples_of
 from scenetext.training.cnn_network import CharacterNetwork, to_onnx
-from scenetext.verify.options import CnnVerifyOptions
-from scenetext.verify.rules import text_score
-from scenetext.verify.stage import respond
-from scenetext.verify.strips import BACKGROUND
 from scenetext_tools.train_cnn import command
 
 

@@ -9,11 +9,11 @@ from media import sign
 from PIL import ImageDraw
 from sklearn.ensemble import RandomForestClassifier
 
-from scenetext.cold.contours import Polygons
-from scenetext.cold.forest import Forests, Table, load_forests
-from scenetext.errors import UsageError
+from scenetext.core.errors import UsageError
+from scenetext.core.records import Component, Word
 from scenetext.formats.truth import Region, Truth, rectangle
-from scenetext.records import Component, Word
+from scenetext.stages.cold.contours import Polygons
+from scenetext.stages.cold.forest import Forests, Table, load_forests
 from scenetext.training.forest_fit import Examples, Growth, as_arrays, fit_forest, unseen_by
 from scenetext.training.forest_labels import OTHER, TEXT, UNSURE, label_components, label_words
 

@@ -7,10 +7,10 @@ from media import sign
 from PIL import Image, ImageDraw
 from sklearn.svm import SVC
 
+from scenetext.core.records import Component, Record
 from scenetext.formats.files import File
 from scenetext.formats.truth import Region, Truth, rectangle
-from scenetext.records import Component, Record
-from scenetext.stroke.svm import Svm
+from scenetext.stages.stroke.svm import Svm
 from scenetext.training.forest_labels import OTHER, TEXT, UNSURE
 from scenetext.training.sets import training_sets
 from scenetext.training.svm_examples import Examples, label_record

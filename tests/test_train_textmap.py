@@ -5,10 +5,10 @@ import cv2
 import pytest
 import torch
 
-from scenetext.networks import network
-from scenetext.sources import load_picture
-from scenetext.stage import model_path
-from scenetext.textmap.maps import sigmoid
+from scenetext.core.networks import network
+from scenetext.core.stage import model_path
+from scenetext.io.sources import load_picture
+from scenetext.stages.textmap.maps import sigmoid
 from scenetext.training.depthwise import DepthwiseConv2d
 from scenetext.training.textmap_export import from_onnx
 

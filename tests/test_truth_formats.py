@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
 from scenetext.formats.datasets import load_dataset
 from scenetext.formats.truth_set import load_truth
 

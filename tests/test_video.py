@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from media import number_in, numbered_frame, sign, write_clip
 
-from scenetext import video
-from scenetext.inputs import tasks_from
-from scenetext.jsonl import record_line
-from scenetext.runner import each_picture
-from scenetext.settings import Reading
+from scenetext.core.settings import Reading
+from scenetext.io import video
+from scenetext.io.jsonl import record_line
+from scenetext.run.inputs import tasks_from
+from scenetext.run.runner import each_picture
 
 FRAMES = [numbered_frame(number) for number in range(600)]
 

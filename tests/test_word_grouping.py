@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from handmade import add_components, add_word, flat, record_for
 
-from scenetext.geometry import box_corners, extent_of, text_axes
-from scenetext.picture import Picture
-from scenetext.pipeline import stage_call
+from scenetext.core.geometry import box_corners, extent_of, text_axes
+from scenetext.core.picture import Picture
+from scenetext.run.pipeline import stage_call
 
 PIXELS = flat(1400, 1400)
 

@@ -5,11 +5,11 @@ from contextlib import suppress
 import pytest
 from media import sign
 
-from scenetext import stills
-from scenetext.inputs import tasks_from
-from scenetext.runner import run_tasks
-from scenetext.settings import Reading
-from scenetext.workers import ordered_map
+from scenetext.core.settings import Reading
+from scenetext.io import stills
+from scenetext.run.inputs import tasks_from
+from scenetext.run.runner import run_tasks
+from scenetext.run.workers import ordered_map
 
 
 def test_order_is_kept_when_later_items_finish_first():

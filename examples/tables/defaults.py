@@ -6,8 +6,8 @@ With these, make reruns a stage after its recipe was edited or its shipped model
 from dataclasses import asdict
 from zlib import crc32
 
+from scenetext.core.stage import model_path
 from scenetext.recipes import RECIPES
-from scenetext.stage import model_path
 
 
 def main() -> None:

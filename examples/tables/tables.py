@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from scenetext.jsonl import read_records
+from scenetext.io.jsonl import read_records
 
 Column = dict[str, str]
 """One recipe's figures, by the names of their rows."""

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
+from scenetext.core.records import Record
 from scenetext.formats.truth_set import TruthSet, load_truth
-from scenetext.jsonl import read_records
-from scenetext.records import Record
+from scenetext.io.jsonl import read_records
 from scenetext.scoring.overlaps import find_overlaps
 
 MIN_COVER = 0.5

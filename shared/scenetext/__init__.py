@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from scenetext.api import Detector, detect, open_image, run_stage
-    from scenetext.errors import InputError, ScenetextError, UsageError
-    from scenetext.jsonl import read_records, record_line
-    from scenetext.masks import load_masks
-    from scenetext.records import Component, Line, Record, Word
-    from scenetext.settings import Reading
+    from scenetext.core.errors import InputError, ScenetextError, UsageError
+    from scenetext.core.masks import load_masks
+    from scenetext.core.records import Component, Line, Record, Word
+    from scenetext.core.settings import Reading
+    from scenetext.io.jsonl import read_records, record_line
 
 # Unless told before it loads, ONNX Runtime files a device id and reports its use over the network.
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
@@ -37,7 +37,14 @@ if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name in __all__:
-            for module in ("errors", "settings", "records", "jsonl", "masks", "api"):
+            for module in (
+                "core.errors",
+                "core.settings",
+                "core.records",
+                "io.jsonl",
+                "core.masks",
+                "api",
+            ):
                 if name in (names := vars(import_module(f"scenetext.{module}"))):
                     return names[name]
         raise AttributeError(f"module 'scenetext' has no attribute {name!r}")

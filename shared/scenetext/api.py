@@ -8,17 +8,17 @@ from typing import Any, cast
 import numpy as np
 from PIL import Image
 
-from scenetext.errors import InputError
-from scenetext.inputs import Task, started_afresh, tasks_from, tasks_from_bytes
-from scenetext.picture import Picture
-from scenetext.pipeline import Overrides, recipe_calls, stage_call
+from scenetext.core.errors import InputError
+from scenetext.core.picture import Picture
+from scenetext.core.records import Record
+from scenetext.core.settings import Reading
+from scenetext.io.sources import new_record
+from scenetext.io.stills import still_from
 from scenetext.recipes import DEFAULT_RECIPE, steps_of
-from scenetext.records import Record
-from scenetext.runner import run_tasks
-from scenetext.settings import Reading
-from scenetext.sources import new_record
-from scenetext.stills import still_from
-from scenetext.workers import as_job
+from scenetext.run.inputs import Task, started_afresh, tasks_from, tasks_from_bytes
+from scenetext.run.pipeline import Overrides, recipe_calls, stage_call
+from scenetext.run.runner import run_tasks
+from scenetext.run.workers import as_job
 
 Source = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
 """A path, an encoded image, a PIL image, or a grey, RGB or RGBA array (OpenCV's are BGR)."""

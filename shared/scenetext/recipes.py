@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Mapping
 from typing import Any
 
-from scenetext.cold.recipes import RECIPES as COLD_RECIPES
-from scenetext.errors import UsageError
-from scenetext.stage import Stage, Step, flag_of
-from scenetext.stroke.recipes import RECIPES as STROKE_RECIPES
-from scenetext.textmap.recipes import RECIPES as TEXTMAP_RECIPES
+from scenetext.core.errors import UsageError
+from scenetext.core.stage import Stage, Step, flag_of
+from scenetext.stages.cold.recipes import RECIPES as COLD_RECIPES
+from scenetext.stages.stroke.recipes import RECIPES as STROKE_RECIPES
+from scenetext.stages.textmap.recipes import RECIPES as TEXTMAP_RECIPES
 
 DEFAULT_RECIPE = "fused"
 RECIPES: dict[str, tuple[Step, ...]] = {**TEXTMAP_RECIPES, **STROKE_RECIPES, **COLD_RECIPES}

@@ -3,8 +3,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from scenetext.core.settings import Reading
 from scenetext.recipes import DEFAULT_RECIPE
-from scenetext.settings import Reading
 from scenetext_tools.options import Inputs, Jobs, Overrides, Recipe
 
 
@@ -34,14 +34,14 @@ def command(
     Example:
       scenetext crop examples/pictures/signs.jpg --height 48 -o crops
     """
+    from scenetext.core.picture import Picture
+    from scenetext.core.records import Record
     from scenetext.outputs.crop_files import Crops, save_crops
     from scenetext.outputs.crops import crop, in_reading_order
     from scenetext.outputs.folder import OutputFolder
     from scenetext.outputs.saving import encode, unbounded
-    from scenetext.picture import Picture
-    from scenetext.pipeline import parse_overrides
-    from scenetext.records import Record
-    from scenetext.runner import each_picture
+    from scenetext.run.pipeline import parse_overrides
+    from scenetext.run.runner import each_picture
 
     def cut(record: Record, picture: Picture) -> Crops:
         return [

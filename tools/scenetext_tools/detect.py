@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
+from scenetext.core.settings import Reading
 from scenetext.recipes import DEFAULT_RECIPE
-from scenetext.settings import Reading
 from scenetext_tools.options import (
     Inputs,
     Jobs,
@@ -44,8 +44,8 @@ def command(
       scenetext detect photos/ -o found.jsonl
       scenetext detect photos/ --recipe fast | jq -c '.words[].box'
     """
-    from scenetext.batch import run_batch
-    from scenetext.pipeline import parse_overrides, recipe_calls
+    from scenetext.run.batch import run_batch
+    from scenetext.run.pipeline import parse_overrides, recipe_calls
 
     run_batch(
         recipe_calls(recipe, parse_overrides(overrides)),

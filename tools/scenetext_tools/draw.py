@@ -3,9 +3,9 @@ from typing import Annotated, Literal
 
 import typer
 
-from scenetext.errors import UsageError
+from scenetext.core.errors import UsageError
+from scenetext.core.settings import Reading
 from scenetext.recipes import DEFAULT_RECIPE
-from scenetext.settings import Reading
 from scenetext_tools.options import Inputs, Jobs, Overrides, Recipe
 
 
@@ -50,13 +50,13 @@ def command(
     """
     import numpy as np
 
+    from scenetext.core.picture import Picture
+    from scenetext.core.records import Record
     from scenetext.outputs.clips import save_drawings
     from scenetext.outputs.drawing import drawing, map_overrides
     from scenetext.outputs.saving import JPEG_SUFFIXES, Destination, Encoded, encode, unbounded
-    from scenetext.picture import Picture
-    from scenetext.pipeline import parse_overrides
-    from scenetext.records import Record
-    from scenetext.runner import each_picture
+    from scenetext.run.pipeline import parse_overrides
+    from scenetext.run.runner import each_picture
 
     if component is not None and show != "clouds":
         raise UsageError("--component goes with --show clouds")

@@ -12,7 +12,7 @@ from typing import Annotated, Any, NoReturn
 
 import typer
 
-from scenetext.errors import UsageError, explain, wants_traceback
+from scenetext.core.errors import UsageError, explain, wants_traceback
 from scenetext.recipes import STAGES
 from scenetext_tools import process
 from scenetext_tools.options import with_dataclass_flags

@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
+from scenetext.core.settings import Reading
 from scenetext.recipes import DEFAULT_RECIPE
-from scenetext.settings import Reading
 from scenetext_tools.options import Inputs, Jobs, Overrides, Recipe
 
 
@@ -35,8 +35,8 @@ def command(
     """
     from scenetext.outputs.ink import text_mask
     from scenetext.outputs.saving import Destination, encode, unbounded
-    from scenetext.pipeline import parse_overrides
-    from scenetext.runner import each_picture
+    from scenetext.run.pipeline import parse_overrides
+    from scenetext.run.runner import each_picture
 
     destination = Destination(output, "mask", inputs or [], reading.root, [".png"])
     mask = unbounded(lambda record, picture: encode(text_mask(record, picture, grow)))

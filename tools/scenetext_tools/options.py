@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from scenetext.stage import flag_of
+from scenetext.core.stage import flag_of
 
 Inputs = Annotated[
     list[str] | None,

@@ -4,9 +4,9 @@ from typing import Annotated
 
 import typer
 
-from scenetext.errors import UsageError
+from scenetext.core.errors import UsageError
+from scenetext.core.settings import Reading
 from scenetext.recipes import DEFAULT_RECIPE
-from scenetext.settings import Reading
 from scenetext_tools.options import Inputs, Jobs, Overrides, Recipe
 
 
@@ -38,11 +38,11 @@ def command(
     """
     from PIL import ImageColor
 
-    from scenetext.inputs import tasks_from
     from scenetext.outputs.redaction import recall_calls, redacted_file
     from scenetext.outputs.saving import JPEG_SUFFIXES, Destination
-    from scenetext.pipeline import parse_overrides
-    from scenetext.runner import run_tasks, with_progress
+    from scenetext.run.inputs import tasks_from
+    from scenetext.run.pipeline import parse_overrides
+    from scenetext.run.runner import run_tasks, with_progress
 
     try:
         fill = ImageColor.getrgb(color)[:3]

@@ -42,10 +42,10 @@ def command(
     """
     from scenetext.formats.reading import label_paths
     from scenetext.formats.truth_set import load_truth
+    from scenetext.io.overwriting import check_not_input
+    from scenetext.io.partial_files import whole_file
     from scenetext.outputs.report import page
     from scenetext.outputs.review import read_run, review, stage_files
-    from scenetext.overwriting import check_not_input
-    from scenetext.partial_files import whole_file
 
     paths = stage_files(files or [Path("-")])
     check_not_input(output, [*paths, *(label_paths(truth) if truth else ())])

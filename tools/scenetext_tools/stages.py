@@ -7,9 +7,9 @@ from typing import Annotated, Any
 
 import typer
 
+from scenetext.core.settings import Reading
+from scenetext.core.stage import Stage
 from scenetext.recipes import RECIPES
-from scenetext.settings import Reading
-from scenetext.stage import Stage
 from scenetext_tools.options import (
     Inputs,
     Jobs,
@@ -40,8 +40,8 @@ def stage_command(stage: Stage) -> Callable[..., None]:
         timing: Timing = False,
         **values: Any,
     ) -> None:
-        from scenetext.batch import run_batch
-        from scenetext.pipeline import stage_call
+        from scenetext.run.batch import run_batch
+        from scenetext.run.pipeline import stage_call
 
         reading = values.pop("reading") if stage.starts else Reading(root=values.pop("root"))
         given = {name: value for name, value in values.items() if value is not None}

@@ -2,8 +2,8 @@ from typing import Annotated, Literal
 
 import typer
 
+from scenetext.core.settings import Reading
 from scenetext.recipes import DEFAULT_RECIPE
-from scenetext.settings import Reading
 from scenetext.tracking.options import TrackOptions
 from scenetext_tools.options import Inputs, Jobs, Output, Overrides, Recipe
 
@@ -33,13 +33,13 @@ def command(
       scenetext detect clip.mp4 --recipe fast | scenetext track | scenetext draw -o tracked.mp4
       scenetext track clip.mp4 --recipe fast --summary csv
     """
-    from scenetext.jsonl import snapshot
+    from scenetext.io.jsonl import snapshot
+    from scenetext.io.overwriting import check_not_input
+    from scenetext.io.partial_files import open_text
+    from scenetext.io.record_files import open_records
     from scenetext.outputs.saving import unbounded
-    from scenetext.overwriting import check_not_input
-    from scenetext.partial_files import open_text
-    from scenetext.pipeline import parse_overrides
-    from scenetext.record_files import open_records
-    from scenetext.runner import each_picture
+    from scenetext.run.pipeline import parse_overrides
+    from scenetext.run.runner import each_picture
     from scenetext.tracking.summary import summarise, write_csv
     from scenetext.tracking.tracker import frame_of, track
 

@@ -3,7 +3,7 @@ from typing import Annotated
 
 import typer
 
-from scenetext.errors import UsageError
+from scenetext.core.errors import UsageError
 from scenetext_tools.options import Folders, IgnoreExif
 
 
@@ -34,7 +34,7 @@ def command(
 
         scenetext train cnn rendered --steps 50 -o mine.onnx
     """
-    from scenetext.partial_files import whole_file
+    from scenetext.io.partial_files import whole_file
     from scenetext.training.cnn import detections_in, gather, train_cnn
     from scenetext.training.cnn_network import to_onnx
     from scenetext.training.sets import training_sets

@@ -26,8 +26,8 @@ def command(
     Example:
       scenetext train forest rendered -o mine.npz
     """
-    from scenetext.partial_files import whole_file
-    from scenetext.pipeline import parse_overrides
+    from scenetext.io.partial_files import whole_file
+    from scenetext.run.pipeline import parse_overrides
     from scenetext.training.forest import train_forests
     from scenetext.training.sets import training_sets
 

@@ -30,8 +30,8 @@ def command(
     Example:
       scenetext train svm rendered --vectors 64 -o mine.npz
     """
-    from scenetext.partial_files import whole_file
-    from scenetext.pipeline import parse_overrides
+    from scenetext.io.partial_files import whole_file
+    from scenetext.run.pipeline import parse_overrides
     from scenetext.training.sets import training_sets
     from scenetext.training.svm import train_svm
 

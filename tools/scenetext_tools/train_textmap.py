@@ -3,8 +3,8 @@ from typing import Annotated
 
 import typer
 
-from scenetext.errors import InputError, UsageError
-from scenetext.stage import model_path
+from scenetext.core.errors import InputError, UsageError
+from scenetext.core.stage import model_path
 from scenetext_tools.options import Folders, IgnoreExif
 
 
@@ -36,7 +36,7 @@ def command(
     """
     import torch
 
-    from scenetext.partial_files import whole_file
+    from scenetext.io.partial_files import whole_file
     from scenetext.training.sets import training_sets
     from scenetext.training.textmap import Checkpoint, Schedule, train_textmap
     from scenetext.training.textmap_crops import Crops

@@ -3,7 +3,7 @@
 import csv
 from collections.abc import Iterator
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
 from scenetext.formats.files import File
 from scenetext.formats.truth import Entry, Region, Truth, labelled_region, rectangle
 from scenetext.outputs.cells import csv_cell

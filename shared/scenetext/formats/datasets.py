@@ -6,11 +6,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from scenetext.errors import InputError
-from scenetext.filetypes import MEDIA_SUFFIXES
+from scenetext.core.errors import InputError
 from scenetext.formats.files import File, decode_lines, list_files, pairing_stem
 from scenetext.formats.reading import ambiguous_stem, is_mask, read_labels
 from scenetext.formats.truth import Entry, Sample, Truth
+from scenetext.io.filetypes import MEDIA_SUFFIXES
 
 Split = Literal["train", "validation", "all"]
 log = logging.getLogger(__name__)

@@ -9,16 +9,16 @@ from pathlib import Path, PurePath
 
 from msgspec.structs import replace
 
-from scenetext.errors import UsageError
+from scenetext.core.errors import UsageError
+from scenetext.core.records import Record
 from scenetext.formats import writing
 from scenetext.formats.files import image_key
 from scenetext.formats.results import sound_records
 from scenetext.formats.truth import Level
+from scenetext.io.overwriting import check_not_input
+from scenetext.io.partial_files import open_text, whole_file
+from scenetext.io.sources import file_of
 from scenetext.outputs.folder import OutputFolder
-from scenetext.overwriting import check_not_input
-from scenetext.partial_files import open_text, whole_file
-from scenetext.records import Record
-from scenetext.sources import file_of
 
 _ONE_FILE = {
     "paddleocr": writing.write_paddleocr,

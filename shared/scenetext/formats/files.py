@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
 
 _DECORATIONS = re.compile(r"^(?:poly_gt_|gt_|res_)+|(?:_gt)+$", re.IGNORECASE)
 

@@ -8,7 +8,7 @@ import cv2
 import msgspec
 import numpy as np
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
 from scenetext.formats.files import File
 from scenetext.formats.truth import Entry, Level, Region, Truth, labelled_region, rectangle
 

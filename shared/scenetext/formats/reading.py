@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path, PurePath
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
 from scenetext.formats import rows
 from scenetext.formats.characters import CharacterFile, words_of
 from scenetext.formats.csv_labels import read_csv

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from scenetext.errors import InputError, UsageError
-from scenetext.filetypes import kind_of
+from scenetext.core.errors import InputError, UsageError
+from scenetext.core.records import Record
 from scenetext.formats.files import File, list_files
 from scenetext.formats.reading import LABEL_SUFFIXES, is_mask, read_labels
 from scenetext.formats.truth import Entry
-from scenetext.jsonl import numbered_lines, parse_record
-from scenetext.records import Record
+from scenetext.io.filetypes import kind_of
+from scenetext.io.jsonl import numbered_lines, parse_record
 
 _RECORD_START = re.compile(rb'(\xef\xbb\xbf)?\s*\{.*"recipe"\s*:', re.DOTALL)
 log = logging.getLogger(__name__)

@@ -2,7 +2,7 @@
 
 import re
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
 from scenetext.formats.truth import Region, Truth, labelled_region
 
 _START = re.compile(r"\s*x:\s*\[")

@@ -9,10 +9,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
+from scenetext.core.picture import Picture
 from scenetext.formats.files import File
-from scenetext.picture import Picture
-from scenetext.sources import load_picture
+from scenetext.io.sources import load_picture
 
 Level = Literal["words", "lines"]
 DONT_CARE = "###"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
 from scenetext.formats.datasets import is_image
 from scenetext.formats.files import image_key, list_files, pairing_stem
 from scenetext.formats.reading import ambiguous_stem, read_labels

@@ -10,12 +10,12 @@ from typing import IO, Any, TextIO
 
 import shapely
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
+from scenetext.core.geometry import extent_of, outline
+from scenetext.core.records import Outlined, Polygon, Record
 from scenetext.formats.files import part_suffix
 from scenetext.formats.truth import Level
-from scenetext.geometry import extent_of, outline
 from scenetext.outputs.cells import csv_cell, path_cell
-from scenetext.records import Outlined, Polygon, Record
 
 CSV_COLUMNS = "image,page,frame,time,level,id,track,left,top,right,bottom,angle,score,polygon,text"
 

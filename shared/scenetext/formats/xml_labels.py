@@ -6,7 +6,7 @@ from xml.parsers import expat
 
 import numpy as np
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
 from scenetext.formats.files import File
 from scenetext.formats.truth import Entry, Region, Truth, labelled_region, rectangle
 

@@ -9,10 +9,10 @@ from typing import BinaryIO, cast
 
 import numpy as np
 
-from scenetext.errors import InputError, UsageError
+from scenetext.core.errors import InputError, UsageError
+from scenetext.core.records import Record
+from scenetext.io.partial_files import whole_file
 from scenetext.outputs.saving import Destination, Encoded
-from scenetext.partial_files import whole_file
-from scenetext.records import Record
 
 _TICK = Fraction(1, 90000)
 log = logging.getLogger(__name__)

@@ -8,13 +8,13 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
-from scenetext.errors import InputError, UsageError
+from scenetext.core.errors import InputError, UsageError
+from scenetext.core.records import Item, Record
+from scenetext.io.partial_files import whole_file
+from scenetext.io.sources import file_of
 from scenetext.outputs.cells import path_cell
 from scenetext.outputs.folder import OutputFolder
 from scenetext.outputs.saving import write
-from scenetext.partial_files import whole_file
-from scenetext.records import Item, Record
-from scenetext.sources import file_of
 
 INDEX = "index.csv"
 COLUMNS = ["file", "image", "page", "frame", "time", "id", "left", "top", "right", "bottom"]

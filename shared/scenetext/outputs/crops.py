@@ -4,11 +4,11 @@ from typing import Literal
 
 import numpy as np
 
-from scenetext.geometry import extent_of
+from scenetext.core.geometry import extent_of
+from scenetext.core.picture import Picture
+from scenetext.core.records import Item, Outlined, Record
+from scenetext.core.straighten import length_and_height, straighten
 from scenetext.outputs.shapes import polygon_of
-from scenetext.picture import Picture
-from scenetext.records import Item, Outlined, Record
-from scenetext.straighten import length_and_height, straighten
 
 CropLevel = Literal["words", "lines", "chars"]
 

@@ -7,13 +7,13 @@ from functools import partial
 import cv2
 import numpy as np
 
-from scenetext.errors import InputError
-from scenetext.geometry import box_corners
-from scenetext.masks import load_masks
+from scenetext.core.errors import InputError
+from scenetext.core.geometry import box_corners
+from scenetext.core.masks import load_masks
+from scenetext.core.picture import Picture
+from scenetext.core.records import Box, Outlined, Record
 from scenetext.outputs.shapes import part, polygon_of, text_height, trace, window_around
-from scenetext.picture import Picture
 from scenetext.recipes import steps_of
-from scenetext.records import Box, Outlined, Record
 
 MOST_PIXELS = 16_000_000
 """Larger images are drawn reduced to this."""
@@ -27,7 +27,9 @@ _INKS = np.array(
 def drawing(show: str, component: int | None) -> Callable[[Record, Picture], np.ndarray]:
     """The function behind a value of `--show`."""
     if show in ("cold", "clouds"):
-        from scenetext.cold import figures  # Loads compiled kernels, which the others do without.
+        from scenetext.stages.cold import (
+            figures,  # Loads compiled kernels, which the others do without.
+        )
 
         return figures.steps if show == "cold" else partial(figures.clouds, component_id=component)
     plain = {"result": draw_result, "masks": draw_masks, "strokes": draw_strokes, "maps": draw_maps}

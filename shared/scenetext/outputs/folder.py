@@ -10,10 +10,10 @@ from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from scenetext.errors import InputError, UsageError
+from scenetext.core.errors import InputError, UsageError
+from scenetext.core.records import Record
 from scenetext.formats.files import part_suffix
-from scenetext.overwriting import is_among
-from scenetext.records import Record
+from scenetext.io.overwriting import is_among
 
 LEDGER = ".scenetext"
 _LONGEST_STEM = 200  # bytes; most file systems allow 255, and endings need room

@@ -8,8 +8,10 @@ import cv2
 import numpy as np
 from msgspec.structs import replace
 
-from scenetext.geometry import extent_of, text_axes
-from scenetext.masks import Mask, load_masks
+from scenetext.core.geometry import extent_of, text_axes
+from scenetext.core.masks import Mask, load_masks
+from scenetext.core.picture import Picture
+from scenetext.core.records import Box, Component, Outlined, Record
 from scenetext.outputs.shapes import (
     component_pixels,
     fill,
@@ -18,8 +20,6 @@ from scenetext.outputs.shapes import (
     text_height,
     window_around,
 )
-from scenetext.picture import Picture
-from scenetext.records import Box, Component, Outlined, Record
 
 THINNEST_STROKE = 3.5
 """Outlines and compression halos do not thin with the stroke, so growth has this floor."""

@@ -5,9 +5,9 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from scenetext.core.geometry import box_corners
+from scenetext.core.records import Record
 from scenetext.formats.truth import Level, Truth
-from scenetext.geometry import box_corners
-from scenetext.records import Record
 from scenetext.scoring import Protocol, Score
 from scenetext.scoring.overlaps import find_overlaps
 from scenetext.scoring.records import score_record

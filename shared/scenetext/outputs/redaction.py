@@ -7,18 +7,18 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from scenetext.errors import InputError
-from scenetext.geometry import box_corners
-from scenetext.inputs import Task
+from scenetext.core.errors import InputError
+from scenetext.core.geometry import box_corners
+from scenetext.core.records import Box, Item, Record
+from scenetext.io.sources import picture_of
+from scenetext.io.stills import HALVED_ABOVE
 from scenetext.outputs.saving import JPEG_SUFFIXES, Encoded, encode
 from scenetext.outputs.shapes import fill, polygon_of, text_height
-from scenetext.pipeline import Call, Overrides, recipe_calls
 from scenetext.recipes import steps_of
-from scenetext.records import Box, Item, Record
-from scenetext.runner import detected
-from scenetext.sources import picture_of
-from scenetext.stills import HALVED_ABOVE
-from scenetext.textmap.search import first_scale
+from scenetext.run.inputs import Task
+from scenetext.run.pipeline import Call, Overrides, recipe_calls
+from scenetext.run.runner import detected
+from scenetext.stages.textmap.search import first_scale
 
 LEAST_MARGIN = 2
 """In pixels: blur and compression carry a letter this far past its edge."""

@@ -11,13 +11,13 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
+from scenetext.core.picture import Picture
+from scenetext.core.records import Item
 from scenetext.formats.truth import Level
+from scenetext.io.sources import picture_of
 from scenetext.outputs.review import KINDS, Case, Change, Review, StageTotal, change
 from scenetext.outputs.shapes import polygon_of
-from scenetext.picture import Picture
-from scenetext.records import Item
-from scenetext.sources import picture_of
 
 log = logging.getLogger(__name__)
 _THUMBNAIL_PIXELS = 400_000

@@ -6,13 +6,13 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from scenetext.errors import InputError, UsageError
-from scenetext.filetypes import kind_of
+from scenetext.core.errors import InputError, UsageError
+from scenetext.core.records import Item, Record
 from scenetext.formats.truth import Level, Truth
 from scenetext.formats.truth_set import TruthSet
-from scenetext.jsonl import read_records
+from scenetext.io.filetypes import kind_of
+from scenetext.io.jsonl import read_records
 from scenetext.outputs.losses import Loss, find_losses, score_stages
-from scenetext.records import Item, Record
 from scenetext.scoring import Counts, Protocol, Score
 
 KINDS = ("components", "words", "lines")

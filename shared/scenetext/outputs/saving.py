@@ -9,15 +9,15 @@ from typing import NamedTuple, TypeVar
 import cv2
 import numpy as np
 
-from scenetext.colors import swap_red_and_blue
-from scenetext.errors import InputError, UsageError
-from scenetext.filetypes import MEDIA_SUFFIXES
+from scenetext.core.errors import InputError, UsageError
+from scenetext.core.picture import Picture
+from scenetext.core.records import Record
+from scenetext.io.colors import swap_red_and_blue
+from scenetext.io.filetypes import MEDIA_SUFFIXES
+from scenetext.io.overwriting import is_among
+from scenetext.io.partial_files import whole_file
+from scenetext.io.sources import file_of
 from scenetext.outputs.folder import OutputFolder
-from scenetext.overwriting import is_among
-from scenetext.partial_files import whole_file
-from scenetext.picture import Picture
-from scenetext.records import Record
-from scenetext.sources import file_of
 
 Result = TypeVar("Result")
 JPEG_SUFFIXES = (".jpg", ".jpeg")

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenetext.geometry import box_corners
-from scenetext.masks import Mask
-from scenetext.records import Box, Component, Item, Outlined
-from scenetext.straighten import length_and_height
+from scenetext.core.geometry import box_corners
+from scenetext.core.masks import Mask
+from scenetext.core.records import Box, Component, Item, Outlined
+from scenetext.core.straighten import length_and_height
 
 _SHIFT = 4  # bits of sub-pixel precision for OpenCV's drawing
 

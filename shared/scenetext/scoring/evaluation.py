@@ -3,12 +3,12 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
+from scenetext.core.records import Record
 from scenetext.formats.files import image_key, pairing_stem
 from scenetext.formats.reading import ambiguous_stem
 from scenetext.formats.truth import Entry, Level, Truth
 from scenetext.formats.truth_set import TruthSet
-from scenetext.records import Record
 from scenetext.scoring.counts import Counts, Protocol, Score
 from scenetext.scoring.records import score_labels, score_record
 

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
+from scenetext.core.geometry import box_corners
+from scenetext.core.masks import load_masks
+from scenetext.core.records import Component, Line, Record, Word
 from scenetext.formats.truth import Level, Truth
-from scenetext.geometry import box_corners
-from scenetext.masks import load_masks
-from scenetext.records import Component, Line, Record, Word
 from scenetext.scoring.counts import Protocol, Score
 from scenetext.scoring.protocols import score_pixels, score_polygons
 

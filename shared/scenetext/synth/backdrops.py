@@ -7,7 +7,7 @@ from random import Random
 import cv2
 import numpy as np
 
-from scenetext.stills import decode_still
+from scenetext.io.stills import decode_still
 from scenetext.synth import paint
 from scenetext.synth.canvas import Canvas
 from scenetext.synth.fonts import Fonts, glyph

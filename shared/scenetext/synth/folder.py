@@ -11,9 +11,9 @@ import numpy as np
 from PIL import Image
 from tqdm import tqdm
 
-from scenetext.errors import UsageError
+from scenetext.core.errors import UsageError
 from scenetext.formats.truth import DONT_CARE
-from scenetext.partial_files import whole_file
+from scenetext.io.partial_files import whole_file
 from scenetext.synth import camera, pages, signs
 from scenetext.synth.backdrops import backdrop
 from scenetext.synth.canvas import Canvas

@@ -8,8 +8,8 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenetext.geometry import extent_of, text_axes
-from scenetext.picture import Picture
+from scenetext.core.geometry import extent_of, text_axes
+from scenetext.core.picture import Picture
 
 _ROWS = 24
 """Text is compared at this height in pixels, or at its own if that is less."""

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scenetext.stage import option
+from scenetext.core.stage import option
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from scenetext.neighbours import overlapping_pairs
+from scenetext.core.boxes import overlapping_pairs
 
 SAME_PLACE = 0.4
 """Two outlines claim the same text when this share of the smaller lies in the other."""

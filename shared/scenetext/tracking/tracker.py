@@ -11,10 +11,10 @@ from typing import TypeVar
 import msgspec
 import numpy as np
 
-from scenetext.geometry import outline, text_axes
-from scenetext.grouping.word_lines import line_outline
-from scenetext.picture import Picture
-from scenetext.records import Line, Outlined, Record, Word
+from scenetext.core.geometry import outline, text_axes
+from scenetext.core.picture import Picture
+from scenetext.core.records import Line, Outlined, Record, Word
+from scenetext.stages.grouping.word_lines import line_outline
 from scenetext.tracking.appearance import Frame
 from scenetext.tracking.follower import Follower, Moment, Place
 from scenetext.tracking.options import TrackOptions

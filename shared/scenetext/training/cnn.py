@@ -9,11 +9,12 @@ import torch
 from torch import Tensor
 from tqdm import tqdm
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
+from scenetext.core.records import Polygon
 from scenetext.formats.truth import Sample
-from scenetext.jsonl import read_records
-from scenetext.records import Polygon
-from scenetext.sources import file_of
+from scenetext.io.jsonl import read_records
+from scenetext.io.sources import file_of
+from scenetext.stages.verify.strips import BACKGROUND, STRIDE, WINDOW
 from scenetext.training.cnn_examples import (
     LEVELS,
     SOME_CHARACTER,
@@ -22,7 +23,6 @@ from scenetext.training.cnn_examples import (
     examples_of,
 )
 from scenetext.training.cnn_network import CharacterNetwork
-from scenetext.verify.strips import BACKGROUND, STRIDE, WINDOW
 
 _PIECES, _WINDOWS = 24, 40  # A batch: so many pieces of the ribbon, each so many windows long.
 _SPAN = WINDOW + (_WINDOWS - 1) * STRIDE

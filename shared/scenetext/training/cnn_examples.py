@@ -6,12 +6,12 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
+from scenetext.core.geometry import Extent, text_axes
+from scenetext.core.picture import Picture
+from scenetext.core.records import Polygon
+from scenetext.core.straighten import length_and_height, spine, straighten
 from scenetext.formats.truth import Sample, Truth
-from scenetext.geometry import Extent, text_axes
-from scenetext.picture import Picture
-from scenetext.records import Polygon
-from scenetext.straighten import length_and_height, spine, straighten
-from scenetext.verify.strips import (
+from scenetext.stages.verify.strips import (
     BACKGROUND,
     CHARACTERS,
     STRIDE,

@@ -6,7 +6,7 @@ from onnx import helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
-from scenetext.verify.strips import BACKGROUND, WINDOW
+from scenetext.stages.verify.strips import BACKGROUND, WINDOW
 
 # Channels in and out, kernel and stride. With no padding or pooling, a 24x24 window is 11, 5, 3, 1
 # pixels square, and a longer strip gives exactly the scores of its windows.

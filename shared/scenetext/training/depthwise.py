@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from scenetext.kernels import kernel
+from scenetext.core.kernels import kernel
 
 
 @kernel

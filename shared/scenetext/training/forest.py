@@ -11,22 +11,22 @@ import cv2
 import numpy as np
 from tqdm import tqdm
 
-from scenetext.arrays import Arrays
-from scenetext.cold.clouds import cloud_feature_names
-from scenetext.cold.context import describe_context
-from scenetext.cold.filters import filter_components
-from scenetext.cold.forest import Forest, Forests
-from scenetext.cold.lines import describe_words
-from scenetext.cold.stage import load_candidates
+from scenetext.core.arrays import Arrays
+from scenetext.core.geometry import box_corners, extent_of, text_axes
+from scenetext.core.mask_batch import load_batch
+from scenetext.core.picture import Picture
+from scenetext.core.records import Record
 from scenetext.formats.truth import Sample, Truth
-from scenetext.geometry import box_corners, extent_of, text_axes
-from scenetext.mask_batch import load_batch
-from scenetext.picture import Picture
-from scenetext.pipeline import Call, Overrides, recipe_calls
-from scenetext.records import Record
+from scenetext.run.pipeline import Call, Overrides, recipe_calls
+from scenetext.run.workers import ordered_map
+from scenetext.stages.cold.clouds import cloud_feature_names
+from scenetext.stages.cold.context import describe_context
+from scenetext.stages.cold.filters import filter_components
+from scenetext.stages.cold.forest import Forest, Forests
+from scenetext.stages.cold.lines import describe_words
+from scenetext.stages.cold.stage import load_candidates
 from scenetext.training.forest_fit import Examples, Growth, fit_forest, unseen_by
 from scenetext.training.forest_labels import label_components, label_words
-from scenetext.workers import ordered_map
 
 log = logging.getLogger(__name__)
 TURNS = [turn for angle in (90, -45, 60, -90, 30, -60, 45, -75) for turn in (0, 0, 0, 0, angle)]

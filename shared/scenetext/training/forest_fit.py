@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.tree import DecisionTreeClassifier
 
-from scenetext.cold.forest import Forest, Table
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
+from scenetext.stages.cold.forest import Forest, Table
 from scenetext.training.forest_labels import OTHER, TEXT
 
 CROWD = 60

@@ -7,11 +7,11 @@ import cv2
 import numpy as np
 import shapely
 
-from scenetext.cold.context import boxes_and_polarities
-from scenetext.cold.contours import Polygons
+from scenetext.core.records import Component, Word
 from scenetext.formats.truth import Truth
-from scenetext.records import Component, Word
 from scenetext.scoring.overlaps import find_overlaps
+from scenetext.stages.cold.context import boxes_and_polarities
+from scenetext.stages.cold.contours import Polygons
 
 UNSURE, OTHER, TEXT = -1, 0, 1
 MIN_HEIGHT = 0.38

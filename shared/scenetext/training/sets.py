@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
 from scenetext.formats.datasets import load_dataset
 from scenetext.formats.reading import label_paths
 from scenetext.formats.truth import Sample
-from scenetext.overwriting import check_not_input
+from scenetext.io.overwriting import check_not_input
 
 
 def training_sets(

@@ -7,14 +7,14 @@ from dataclasses import astuple
 import numpy as np
 from tqdm import tqdm
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
 from scenetext.formats.truth import Sample
-from scenetext.pipeline import Overrides, run_recipe
-from scenetext.stroke.options import GradfeatOptions
-from scenetext.stroke.svm import Svm
+from scenetext.run.pipeline import Overrides, run_recipe
+from scenetext.run.workers import ordered_map
+from scenetext.stages.stroke.options import GradfeatOptions
+from scenetext.stages.stroke.svm import Svm
 from scenetext.training.svm_examples import Examples, examples_of
 from scenetext.training.svm_fit import fit_budgeted, fit_exact
-from scenetext.workers import ordered_map
 
 log = logging.getLogger(__name__)
 

@@ -4,12 +4,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenetext.cold.contours import Polygons
+from scenetext.core.mask_batch import load_batch
+from scenetext.core.masks import load_features
+from scenetext.core.records import Record
 from scenetext.formats.truth import Truth
-from scenetext.grouping.component_shapes import TURN, Shapes
-from scenetext.mask_batch import load_batch
-from scenetext.masks import load_features
-from scenetext.records import Record
+from scenetext.stages.cold.contours import Polygons
+from scenetext.stages.grouping.component_shapes import TURN, Shapes
 from scenetext.training.forest_labels import OTHER, TEXT, UNSURE, label_components
 
 

@@ -12,8 +12,8 @@ import numpy as np
 import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
-from scenetext.errors import InputError, UsageError
-from scenetext.partial_files import whole_file
+from scenetext.core.errors import InputError, UsageError
+from scenetext.io.partial_files import whole_file
 from scenetext.training.textmap_crops import Crops
 from scenetext.training.textmap_loss import textmap_losses
 from scenetext.training.textmap_network import TextmapNetwork

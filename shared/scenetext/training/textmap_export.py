@@ -16,7 +16,7 @@ from google.protobuf.message import DecodeError
 from onnxruntime import quantization
 from torch import Tensor, nn
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
 from scenetext.training.textmap_crops import Crops
 from scenetext.training.textmap_network import TextmapNetwork
 

@@ -4,7 +4,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from scenetext.textmap.channels import Channel
+from scenetext.stages.textmap.channels import Channel
 from scenetext.training.textmap_targets import Target
 
 _SPACE_WEIGHT = 3.0

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from scenetext.textmap.channels import Channel
+from scenetext.stages.textmap.channels import Channel
 from scenetext.training.depthwise import DepthwiseConv2d
 
 IMAGENET_WEIGHTS = "timm/mobilenetv4_conv_small.e2400_r224_in1k"

@@ -9,7 +9,7 @@ import numpy as np
 import shapely
 
 from scenetext.formats.truth import Region, Truth
-from scenetext.textmap.channels import SHRINK, SMALL_TEXT, STRIDE
+from scenetext.stages.textmap.channels import SHRINK, SMALL_TEXT, STRIDE
 
 _LEGIBLE = 6
 """Thinner text, in input pixels, has no kernel to find; it only asks for a closer look."""

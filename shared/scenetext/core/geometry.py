@@ -1,0 +1,102 @@
+"""Outlines of words and lines. Points are (x, y) with y down; angles run counter-clockwise."""
+
+import math
+from typing import NamedTuple, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from scenetext.core.records import Box, Polygon
+
+
+class Outline(TypedDict):
+    """The geometric fields of a word or line: `Word(id=..., **outline(...))`."""
+
+    box: Box
+    polygon: Polygon
+    angle: float
+
+
+class Extent(NamedTuple):
+    """A rectangle in the frame of text that runs at `angle` degrees."""
+
+    angle: float
+    start: float
+    top: float
+    end: float
+    bottom: float
+
+    @property
+    def length(self) -> float:
+        return self.end - self.start
+
+    @property
+    def height(self) -> float:
+        return self.bottom - self.top
+
+    def padded(self, along: float, across: float) -> "Extent":
+        angle, start, top, end, bottom = self
+        return Extent(angle, start - along, top - across, end + along, bottom + across)
+
+    def corners(self) -> np.ndarray:
+        """(4, 2) image points, clockwise from the text's top left."""
+        _, start, top, end, bottom = self
+        local = np.array([[start, top], [end, top], [end, bottom], [start, bottom]])
+        return local @ text_axes(self.angle)
+
+
+def text_axes(angle: float) -> np.ndarray:
+    """Unit vectors along text at `angle` and down its letters, as rows."""
+    cosine, sine = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+    return np.array([[cosine, -sine], [sine, cosine]])
+
+
+def angle_of(x: float, y: float) -> float:
+    return math.degrees(math.atan2(-y, x))
+
+
+def extent_of(points: ArrayLike, angle: float) -> Extent:
+    """The smallest rectangle at `angle` that holds the points."""
+    local = np.asarray(points, float).reshape(-1, 2) @ text_axes(angle).T
+    along, down = local.T.tolist()  # They are mostly a few corners, for which lists are quicker.
+    return Extent(angle, min(along), min(down), max(along), max(down))
+
+
+def is_stack(polygon: Polygon) -> bool:
+    """Whether a word is much taller than long: letters above one another, or a lone I or 1."""
+    top_left, top_right, *_, bottom_left = polygon
+    is_tall = math.dist(top_left, bottom_left) > 1.5 * math.dist(top_left, top_right)
+    return len(polygon) == 4 and is_tall
+
+
+def box_corners(boxes: ArrayLike) -> np.ndarray:
+    """(..., 4) boxes as (..., 4, 2) corners, clockwise from the top left."""
+    return np.asarray(boxes)[..., [[0, 1], [2, 1], [2, 3], [0, 3]]]
+
+
+def padded_ribbon(polygon: Polygon, margin: float) -> np.ndarray:
+    """A top row of points and a bottom row, moved out by `margin` thicknesses on every side."""
+    points = np.array(polygon, float)
+    top, bottom = points[: len(points) // 2], points[: len(points) // 2 - 1 : -1]
+    down, along = bottom - top, np.diff(top + bottom, axis=0) / 2
+    heights, lengths = np.hypot(*down.T)[:, None], np.hypot(*along.T)[:, None]
+    step = margin * min(heights.mean(), lengths.sum())
+    down *= step / np.maximum(heights, 1)
+    along *= step / np.maximum(lengths, 1)
+    top -= down
+    bottom += down
+    for row in (top, bottom):
+        row[0] -= along[0]
+        row[-1] += along[-1]
+    return points
+
+
+def outline(points: np.ndarray, angle: float, width: int, height: int) -> Outline:
+    """Round a polygon for a record, and bring it inside the image."""
+    polygon = [
+        (min(max(round(x), 0), width), min(max(round(y), 0), height)) for x, y in points.tolist()
+    ]
+    xs, ys = zip(*polygon, strict=True)
+    left, top = min(*xs, width - 1), min(*ys, height - 1)
+    box = (left, top, max(*xs, left + 1), max(*ys, top + 1))
+    return Outline(box=box, polygon=polygon, angle=round(180 - (180 - float(angle)) % 360, 1) + 0.0)

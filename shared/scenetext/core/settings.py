@@ -1,0 +1,38 @@
+"""The options that are the same for every stage. Nothing here loads a heavy library."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from scenetext.core.errors import UsageError
+from scenetext.core.stage import check_options, option
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How inputs are found and decoded."""
+
+    root: Path = option(Path(), "The folder that relative paths in records start from.")
+    image_stdin: bool = option(False, "Read one encoded image from standard input.")
+    ignore_exif: bool = option(False, "Use pixels as stored, whatever their rotation tag says.")
+    region: str | None = option(None, "Look only inside LEFT,TOP,RIGHT,BOTTOM, in pixels.")
+    every: int = option(1, "Video: take every Nth frame.", low=1)
+    fps: float | None = option(None, "Video: take at most this many frames a second.", low=1e-6)
+    start: float = option(0.0, "Video: begin at this time, in seconds.", low=0)
+    end: float | None = option(None, "Video: stop before this time, in seconds.", low=0)
+
+    def __post_init__(self) -> None:
+        check_options(self)
+        self.region_box()
+        if self.end is not None and self.end <= self.start:
+            raise UsageError("--end must come after --start")
+
+    def region_box(self) -> list[int] | None:
+        if self.region is None:
+            return None
+        try:
+            left, top, right, bottom = box = [int(part) for part in self.region.split(",")]
+        except ValueError as error:
+            raise UsageError(f"--region {self.region}: write LEFT,TOP,RIGHT,BOTTOM") from error
+        if right <= left or bottom <= top:
+            raise UsageError(f"--region {self.region}: RIGHT and BOTTOM must exceed LEFT and TOP")
+        return box

@@ -1,0 +1,1 @@
+"""Stills, video and record files in; outputs out."""

@@ -1,0 +1,268 @@
+"""Records as lines of JSON, and back. Unknown fields pass through, and hand edits are completed."""
+
+import binascii
+import math
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from functools import partial
+from itertools import takewhile
+from pathlib import Path
+from typing import Any, BinaryIO, NamedTuple
+
+import msgspec
+
+from scenetext.core.arrays import Arrays
+from scenetext.core.errors import InputError, UsageError, explain
+from scenetext.core.records import VERSION, Component, Item, Line, Record, Word
+
+Fields = dict[str, Any]
+_Points = list[tuple[float, float]]
+_Sides = tuple[float, float, float, float]
+
+_BOM = b"\xef\xbb\xbf"
+_KINDS: dict[str, type[Item]] = {"components": Component, "words": Word, "lines": Line}
+_MEMBERS = {"words": "components", "lines": "words"}
+_ITEMS_AT_ONCE = 1000
+"""Items take twice the memory as dicts, so only this many are dicts at a time."""
+_ITEM_LIST = msgspec.json.Decoder(list[msgspec.Raw] | None)
+_ITEM = msgspec.json.Decoder(Fields)
+_KNOWN: dict[type, frozenset[str]] = {
+    kind: frozenset(kind.__struct_fields__) - {"extra"} for kind in (Record, Component, Word, Line)
+}
+
+
+class Snapshot(NamedTuple):
+    """A record as it stood, ready to write once its arrays have been given a place."""
+
+    fields: Mapping[str, object]
+    bundles: dict[str, bytes]
+
+    def line(self, store: Callable[[str, bytes], str] | None = None) -> bytes:
+        """`store(name, npz)` saves a bundle and returns its path; without it they ride inside."""
+        arrays = {
+            name: {"file": store(name, npz), "crc32": checksum(npz)} if store else {"npz": npz}
+            for name, npz in self.bundles.items()
+        }
+        fields = {**self.fields, "arrays": arrays} if arrays else self.fields
+        return msgspec.json.encode(fields) + b"\n"
+
+
+def checksum(content: bytes) -> str:
+    return f"{zlib.crc32(content):08x}"
+
+
+def snapshot(record: Record, *, arrays: bool = True) -> Snapshot:
+    present = {k: v for k, v in msgspec.structs.asdict(record).items() if v is not None}
+    del present["arrays"]
+    present |= {key: _encoded_items(key, present[key]) for key in _KINDS}
+    present.update(present.pop("extra"))
+    fields = {key: msgspec.Raw(msgspec.json.encode(value)) for key, value in present.items()}
+    return Snapshot(fields, {name: record.arrays.packed(name) for name in record.arrays if arrays})
+
+
+def _encoded_items(key: str, items: list[Item]) -> msgspec.Raw:
+    parts = []
+    for start in range(0, len(items), _ITEMS_AT_ONCE):
+        some = msgspec.to_builtins(items[start : start + _ITEMS_AT_ONCE])
+        for item in some:
+            item.update(item.pop("extra", ()))
+            if key in _MEMBERS:
+                item.setdefault(_MEMBERS[key], [])
+        parts.append(msgspec.json.encode(some)[1:-1])
+    return msgspec.Raw(b"[%b]" % b",".join(parts))
+
+
+def record_line(record: Record, *, arrays: bool = True) -> bytes:
+    """One line of JSON, with the arrays inside it."""
+    return snapshot(record, arrays=arrays).line()
+
+
+def parse_record(line: bytes | str, origin: str = "record", root: Path = Path()) -> Record:
+    """`origin` names the file and line in messages. Array files are sought under `root`."""
+    try:
+        fields = _decoded(line)
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{origin}: not a whole record ({error})") from error
+    if not {"version", "recipe", "image"} <= fields.keys():
+        raise InputError(f"{origin}: not a scenetext record: it needs version, recipe and image")
+    if fields["version"] != VERSION:
+        raise InputError(f"{origin}: record version {fields['version']!r}; this reads {VERSION}")
+    try:
+        arrays = _attach(fields.pop("arrays", None), origin, root)
+        record = msgspec.convert(_completed(fields), Record, strict=False)
+    except (ValueError, OverflowError, RecursionError) as error:
+        raise InputError(f"{origin}: damaged record: {error}") from error
+    record.arrays = arrays
+    _mend_ids(record)
+    return record
+
+
+def _decoded(line: bytes | str) -> Fields:
+    """The fields of a JSON object, with its lists of items still encoded."""
+    try:
+        fields = msgspec.json.decode(line, type=dict[str, msgspec.Raw])
+    except msgspec.ValidationError:
+        return {}
+    return {key: raw if key in _KINDS else msgspec.json.decode(raw) for key, raw in fields.items()}
+
+
+def numbered_lines(path: str | Path) -> Iterator[tuple[str, bytes]]:
+    """The non-blank lines of a file, or of standard input for `-`, each after its `file:line`."""
+    if str(path) == "-":
+        if sys.stdin is None or sys.stdin.isatty():
+            raise UsageError("no input: name files or folders, or pipe records in (see --help)")
+        yield from _numbered(sys.stdin.buffer, "standard input")
+        return
+    try:
+        with Path(path).open("rb") as stream:
+            yield from _numbered(stream, str(path))
+    except OSError as error:
+        raise InputError(explain(error)) from error
+
+
+def read_records(paths: Iterable[str | Path] = (), root: Path = Path()) -> Iterator[Record]:
+    """Stream the records of files, or of standard input. A damaged line raises InputError."""
+    for path in list(paths) or ["-"]:
+        for origin, line in numbered_lines(path):
+            yield parse_record(line, origin, root)
+
+
+def _numbered(stream: BinaryIO, name: str) -> Iterator[tuple[str, bytes]]:
+    lines = enumerate(stream, 1)
+    for number, line in lines:
+        line = line.removeprefix(_BOM)
+        if number == 1 and (b"\0" in line or line.startswith(b"\x89PNG")):
+            raise InputError(
+                f"{name}:1: not records in UTF-8 (to pipe an image, use --image-stdin)"
+            )
+        if line in (b"[\n", b"[\r\n"):
+            raise InputError(f"{name}:{number}: a JSON array, not records; jq '.[]' unwraps it")
+        if line in (b"{\n", b"{\r\n"):  # Indented, as jq writes without -c.
+            inside = takewhile(lambda text: text[:1] != b"}", (text for _, text in lines))
+            line += b"".join(inside) + b"}"
+        if line and not line.isspace():
+            yield f"{name}:{number}", line
+
+
+class _Reference(msgspec.Struct):
+    npz: str | None = None
+    file: str | None = None
+    crc32: str = ""
+
+
+def _attach(references: object, origin: str, root: Path) -> Arrays:
+    arrays = Arrays(origin)
+    for name, reference in msgspec.convert(references or {}, dict[str, _Reference]).items():
+        if not name.replace("-", "_").isidentifier():  # It becomes part of a file name.
+            raise ValueError(f"{name!r} cannot name arrays")
+        arrays.attach(name, partial(_read_bundle, reference, name, origin, root))
+    return arrays
+
+
+def _read_bundle(reference: _Reference, name: str, origin: str, root: Path) -> bytes:
+    try:
+        if reference.file is None:
+            return binascii.a2b_base64(reference.npz or "?", strict_mode=True)
+        content = (root / reference.file).read_bytes()
+    except ValueError as error:
+        raise InputError(f"{origin}: the `{name}` arrays are damaged") from error
+    except OSError as error:
+        raise InputError(
+            f"{origin}: cannot read its arrays (see --root): {explain(error)}"
+        ) from error
+    if checksum(content) != reference.crc32:
+        raise InputError(f"{origin}: {reference.file} has changed since the record was written")
+    return content
+
+
+class _Source(msgspec.Struct):
+    region: tuple[int, int, int, int] | None = None
+    path: str = ""
+    data: str = ""
+
+
+class _Required(msgspec.Struct):
+    """What must be sound before the items can be completed."""
+
+    width: int = 0
+    height: int = 0
+    error: str | None = None
+    source: _Source | None = None
+    stages: list[Fields] = []
+
+
+def _completed(fields: Fields) -> Fields:
+    fields = _set_aside_unknown(fields, Record)
+    sound = msgspec.convert(fields, _Required, strict=False)
+    if sound.error is None and min(sound.width, sound.height) < 1:
+        raise ValueError("it needs the image's width and height")
+    if not all(isinstance(entry.get("name"), str) for entry in sound.stages):
+        raise ValueError("every entry of `stages` needs a name")
+    for key in filter(fields.__contains__, _KINDS):
+        fields[key] = list(_items(key, fields[key], sound.width, sound.height))
+    return fields
+
+
+def _items(key: str, encoded: msgspec.Raw, width: int, height: int) -> Iterator[Item]:
+    kind, place = _KINDS[key], key
+    try:
+        for index, raw in enumerate(_ITEM_LIST.decode(encoded) or ()):
+            place = f"{key}[{index}]"
+            item = _set_aside_unknown(_ITEM.decode(raw), kind)
+            _complete_item(item, kind is not Component, width, height)
+            yield msgspec.convert(item, kind, strict=False)
+    except (ValueError, TypeError, OverflowError) as error:
+        raise ValueError(f"{place}: {error}") from error
+
+
+def _set_aside_unknown(fields: Fields, kind: type) -> Fields:
+    known = _KNOWN[kind]
+    if known.issuperset(fields) and None not in fields.values():
+        return fields
+    extra = {key: value for key, value in fields.items() if key not in known}
+    return {k: v for k, v in fields.items() if k in known and v is not None} | {"extra": extra}
+
+
+def _complete_item(item: Fields, outlined: bool, width: int, height: int) -> None:
+    """A user's item may have only a box or a polygon, in decimals, partly outside the image."""
+    item.setdefault("id", -1)
+    points = msgspec.convert(item["polygon"], _Points) if "polygon" in item else []
+    if 0 < len(points) < 3:
+        raise ValueError("a polygon needs three points or more")
+    if "box" not in item:
+        if not points:
+            raise ValueError("it needs a box or a polygon")
+        xs, ys = zip(*points, strict=True)
+        item["box"] = min(xs), min(ys), max(xs), max(ys)
+    left, top, right, bottom = item["box"] = _box_inside(item["box"], width, height)
+    if outlined:
+        item.setdefault("angle", 0.0)
+        item["polygon"] = [
+            (min(max(round(x), 0), width), min(max(round(y), 0), height))
+            for x, y in points or [(left, top), (right, top), (right, bottom), (left, bottom)]
+        ]
+
+
+def _box_inside(box: Sequence[float], width: int, height: int) -> tuple[int, int, int, int]:
+    left, top, right, bottom = msgspec.convert(box, _Sides)
+    left, top = max(math.floor(left), 0), max(math.floor(top), 0)
+    right, bottom = min(math.ceil(right), width), min(math.ceil(bottom), height)
+    if left >= right or top >= bottom:
+        raise ValueError(f"box {box} holds none of the image; write [left, top, right, bottom]")
+    return left, top, right, bottom
+
+
+def _mend_ids(record: Record) -> None:
+    """Give fresh ids to items that were added or copied, and forget members that were removed."""
+    items = [*record.components, *record.words, *record.lines]
+    record.next_id = max(record.next_id, max((item.id for item in items), default=-1) + 1)
+    seen = set()
+    for item in items:
+        if item.id < 0 or item.id in seen:
+            item.id = record.new_id()
+        seen.add(item.id)
+    record.keep_components(record.components)
+    words = {word.id for word in record.words}
+    for line in record.lines:
+        line.words = [member for member in line.words if member in words]

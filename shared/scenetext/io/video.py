@@ -1,0 +1,239 @@
+"""Video frames: chosen and timed for a first stage, and found again for later ones."""
+
+import math
+import re
+import threading
+import weakref
+from collections import deque
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import av
+import numpy as np
+from av.container import InputContainer
+from av.video.reformatter import VideoReformatter
+from av.video.stream import VideoStream
+
+from scenetext.core.errors import InputError
+from scenetext.core.settings import Reading
+from scenetext.io.stills import check_size, upright
+
+_SEEK_BEYOND = 250
+"""Frames. Key frames are seldom further apart, so a shorter gap is quicker to decode through."""
+_SLACK = 1e-6
+_ANY_TAGS: Any = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
+"""Until PyAV 19, which lacks the option, a title that is not UTF-8 made a clip unreadable."""
+_converters = threading.local()
+
+
+class Frame(NamedTuple):
+    number: int
+    time: float
+    decoded: av.VideoFrame
+
+    def size(self, ignore_rotation: bool) -> tuple[int, int]:
+        width, height = self.decoded.width, self.decoded.height
+        return (height, width) if self._orientation(ignore_rotation) > 4 else (width, height)
+
+    def _orientation(self, ignore_rotation: bool) -> int:
+        """The container's rotation tag, as the EXIF orientation that does the same."""
+        return 1 if ignore_rotation else (1, 8, 3, 6)[round(self.decoded.rotation / 90) % 4]
+
+    def pixels(self, ignore_rotation: bool) -> np.ndarray:
+        if not hasattr(_converters, "own"):  # Setting one up costs more than a conversion.
+            _converters.own = VideoReformatter()
+        rgb = _converters.own.reformat(self.decoded, format="rgb24", threads=1).to_ndarray()
+        return upright(np.ascontiguousarray(rgb), self._orientation(ignore_rotation))
+
+
+def chosen_frames(path: Path, name: str, reading: Reading) -> Iterator[Frame]:
+    """The frames that `reading` asks for. Damage raises InputError after the last good one."""
+    first, last_slot = None, -1
+    with closing(_decode(path, name, reading.start, reading.end)) as frames:
+        for frame in frames:
+            if frame.time < reading.start - _SLACK:
+                continue
+            first = frame.number if first is None else first
+            if (frame.number - first) % reading.every:
+                continue
+            if reading.fps is not None:
+                # A millisecond's grace, as some containers round their times to that.
+                slot = math.floor((frame.time - reading.start + 0.001) * reading.fps)
+                if slot <= last_slot:
+                    continue
+                last_slot = slot
+            yield frame
+    if first is None:
+        raise InputError(f"{name}: no frames" + (" from --start on" if reading.start else ""))
+
+
+class Ticket:
+    """A claim on a frame, which is decoded only if somebody redeems it or a later one."""
+
+    def __init__(self, cursor: "Cursor", number: int, time: float) -> None:
+        self.cursor, self.number, self.time = cursor, number, time
+        self.frame: Frame | None = None
+
+    def redeem(self) -> Frame:
+        return self.cursor.fetch(self)
+
+
+class Cursor:
+    """Decodes a clip forward for several threads, keeping only frames that hold a ticket."""
+
+    def __init__(self, path: Path, name: str) -> None:
+        self.path, self.name = path, name
+        self._lock = threading.Lock()
+        self._tickets: weakref.WeakValueDictionary[int, Ticket] = weakref.WeakValueDictionary()
+        self._frames: Generator[Frame, None, None] | None = None
+        self._next = 0
+
+    def ticket(self, number: int, time: float) -> Ticket:
+        return self._tickets.setdefault(number, Ticket(self, number, time))
+
+    def fetch(self, ticket: Ticket) -> Frame:
+        with self._lock:
+            if ticket.frame is not None:
+                return ticket.frame
+            frames, self._frames = self._frames, None
+            if frames is None or not self._next <= ticket.number <= self._next + _SEEK_BEYOND:
+                frames = _decode(self.path, self.name, ticket.time, None, known=ticket.number)
+            for frame in frames:
+                if (holder := self._tickets.get(frame.number)) is not None:
+                    holder.frame = frame
+                if frame.number == ticket.number:
+                    self._frames, self._next = frames, frame.number + 1
+                    return frame
+            raise InputError(f"{self.name}: it has no frame {ticket.number}")
+
+
+def _open(path: Path, name: str) -> tuple[InputContainer, VideoStream]:
+    try:
+        # A playlist passed off as a clip must not make us open network addresses.
+        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"}, **_ANY_TAGS)
+    except av.FFmpegError as error:
+        raise InputError(f"{name}: not a readable video: {error.strerror}") from error
+    stream = container.streams.best("video")
+    if not isinstance(stream, VideoStream) or stream.codec_context is None:
+        container.close()
+        raise InputError(f"{name}: it has no video stream that can be decoded")
+    stream.codec_context.thread_count = 1
+    return container, stream
+
+
+def _decode(
+    path: Path, name: str, start: float, end: float | None, known: int | None = None
+) -> Generator[Frame, None, None]:
+    """Frames from `start` or earlier. `known` is the number of the frame at `start`."""
+    if start > 0 and (known is None or known > _SEEK_BEYOND):
+        with closing(_timed_frames(path, name, start, end)) as frames:
+            landed = _land(frames, start)
+            if landed is not None and (known is None or abs(landed[0] - start) < _SLACK):
+                number = _frames_before(path, name, landed[1].pts) if known is None else known
+                yield Frame(number, *landed)
+                yield from (Frame(n, *timed) for n, timed in enumerate(frames, number + 1))
+                return
+    with closing(_timed_frames(path, name, 0, end)) as frames:
+        yield from (Frame(n, *timed) for n, timed in enumerate(frames))
+
+
+def _land(
+    frames: Iterator[tuple[float, av.VideoFrame]], start: float
+) -> tuple[float, av.VideoFrame] | None:
+    """The first frame from `start` on; None if the seek cannot be trusted."""
+    previous = -math.inf
+    try:
+        for time, frame in frames:
+            if frame.pts is None or time <= previous:
+                return None
+            if time >= start - _SLACK:
+                overshot = previous == -math.inf and time > start + _SLACK
+                return None if overshot else (time, frame)
+            previous = time
+    except InputError:
+        pass
+    return None
+
+
+def _frames_before(path: Path, name: str, pts: int | None) -> int:
+    """Counting packets is far quicker than decoding them."""
+    container, stream = _open(path, name)
+    count = 0
+    with container:
+        for packet in container.demux(stream):
+            if pts is None or (packet.dts is not None and packet.dts >= pts):
+                break
+            count += packet.pts is not None and packet.pts < pts and not packet.is_discard
+    return count
+
+
+def _timed_frames(
+    path: Path, name: str, seek: float, end: float | None
+) -> Generator[tuple[float, av.VideoFrame], None, None]:
+    """Decoded frames with their times as a player shows them: from the start of the clip."""
+    container, stream = _open(path, name)
+    origin = (container.start_time or 0) / av.time_base
+    interval = 1 / float(stream.guessed_rate or 25)
+    time, count, damage = -interval, 0, None
+    with container:
+        for frame in _frames_or_damage(container, stream, seek and seek + origin):
+            if isinstance(frame, str):
+                damage = damage or f"near {max(time, 0):.2f} s: {frame}"
+                continue
+            check_size(frame.width, frame.height, name)
+            time, count = time + interval if frame.time is None else frame.time - origin, count + 1
+            if end is not None and time >= end - _SLACK:
+                break
+            yield round(time, 6) + 0.0, frame
+        else:
+            if (
+                not 0 < stream.frames <= count
+                and time + interval < _duration(stream, origin) - 0.25
+            ):
+                damage = damage or f"after {max(time, 0):.2f} s: the file ends early"
+    if damage:
+        raise InputError(f"{name}: damaged video {damage}")
+
+
+def _frames_or_damage(
+    container: InputContainer, stream: VideoStream, seek: float
+) -> Iterator[av.VideoFrame | str]:
+    """Decode all that can be decoded, with a description in place of each thing that cannot."""
+    # AVI stamps packets, not pictures: where they are reordered, the stamps are taken in turn.
+    restamp = container.format.name == "avi" and stream.codec_context.has_b_frames
+    stamps: deque[int | None] = deque()
+    try:
+        if seek and restamp:
+            return  # The caller then decodes from the beginning.
+        if seek:
+            container.seek(int(seek * av.time_base))
+        for packet in container.demux(stream):
+            try:
+                frames = stream.decode(packet)
+            except av.FFmpegError as error:
+                yield str(error.strerror)
+                continue
+            if restamp:
+                stamps.append(packet.dts)
+            for frame in frames:
+                if restamp:
+                    frame.pts = stamps.popleft() if stamps else None
+                yield frame
+            if packet.is_corrupt or any(frame.is_corrupt for frame in frames):
+                yield "a frame is incomplete"
+    except av.FFmpegError as error:
+        yield str(error.strerror)
+
+
+def _duration(stream: VideoStream, origin: float) -> float:
+    """What the header promises: demuxers take a truncated file's end for the clip's."""
+    if stream.container.format.name == "avi" and stream.time_base is not None:
+        return float(stream.frames * stream.time_base)
+    if stream.duration is not None and stream.time_base is not None:
+        return float(stream.duration * stream.time_base)
+    if match := re.fullmatch(r"(\d+):(\d+):(\d+\.\d+)", stream.metadata.get("DURATION", "")):
+        hours, minutes, seconds = map(float, match.groups())  # Matroska.
+        return hours * 3600 + minutes * 60 + seconds - origin
+    return 0

@@ -1,0 +1,1 @@
+"""From inputs to tasks, through the stages, to record files."""

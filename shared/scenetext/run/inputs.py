@@ -1,0 +1,181 @@
+"""Turns a command's arguments into tasks: one for each image, page, frame or line of records."""
+
+import base64
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from scenetext.core.errors import InputError, UsageError
+from scenetext.core.picture import Picture
+from scenetext.core.records import Record
+from scenetext.core.settings import Reading
+from scenetext.io.filetypes import kind_of, kind_of_content, media_in
+from scenetext.io.jsonl import numbered_lines, parse_record
+from scenetext.io.sources import (
+    bounds_of,
+    file_of,
+    fingerprint,
+    first_picture,
+    frame_pixels,
+    new_record,
+    picture_of,
+    recorded_path,
+)
+
+if TYPE_CHECKING:
+    import numpy as np
+
+    from scenetext.io.video import Cursor
+
+MAX_CARRIED_BYTES = 200_000_000
+"""An encoded image that travels in its record is held about five times over."""
+
+
+@dataclass
+class Task:
+    """Made in order by one thread, and cheaply: the costly part is left to a worker."""
+
+    record: Record
+    root: Path
+    origin: str | None = None
+    """The file and line of a record that was read. None for a new one."""
+    frame: "Callable[[], np.ndarray] | None" = None
+
+    def picture(self) -> Picture:
+        record = self.record
+        if self.frame is not None:
+            return Picture(self.frame, record.width, record.height, bounds_of(record))
+        return (first_picture if self.origin is None else picture_of)(record, self.root)
+
+    def portable(self) -> "Task":
+        """A copy for another process, which shares neither our decoder nor our directory."""
+        frame = None if self.frame is None else self.frame().copy
+        return replace(self, root=self.root.absolute(), frame=frame)
+
+
+def tasks_from(
+    paths: Iterable[str | Path], recipe: str, reading: Reading, *, stills_only: bool = False
+) -> Iterator[Task]:
+    """`recipe` is for new records. What cannot be read becomes a task with an error record."""
+    names = [str(path) for path in paths]
+    if "" in names:  # Path takes it for the working directory.
+        raise UsageError("an input's name is empty")
+    if not reading.root.is_dir():
+        raise UsageError(f"--root {reading.root}: no such folder")
+    if reading.image_stdin:
+        if set(names) - {"-"}:
+            raise UsageError("--image-stdin takes no file arguments")
+        yield from tasks_from_bytes(sys.stdin.buffer.read(MAX_CARRIED_BYTES + 1), recipe, reading)
+        return
+    for name in names or ["-"]:
+        if name == "-" or not Path(name).is_dir():
+            yield from _file(name, recipe, reading, stills_only)
+            continue
+        empty = True
+        for inside in media_in(name):
+            empty = False
+            yield from _file(inside, recipe, reading, stills_only)
+        if empty:
+            yield _failure(name, recipe, f"{name}: no images or videos in this folder")
+
+
+def started_afresh(tasks: Iterable[Task], recipe: str) -> Iterator[Task]:
+    """Clear the results of an earlier run. Items made elsewhere, with no `stages`, stay."""
+    for task in tasks:
+        record = task.record
+        if record.error is None:
+            if record.stages:
+                record.clear()
+            record.recipe, record.stages = recipe, []
+        yield task
+
+
+def _file(name: str, recipe: str, reading: Reading, stills_only: bool) -> Iterator[Task]:
+    kind = kind_of(name)
+    if kind != "records":
+        name = recorded_path(name, reading.root)
+    try:
+        if kind == "records":
+            yield from _records(name, recipe, reading)
+        elif kind == "video":
+            if stills_only:
+                raise InputError(f"{name}: this command takes still images, not video")
+            yield from _frames(name, recipe, reading)
+        else:
+            for page in _pages(reading.root / name) if kind == "tiff" else [None]:
+                record = new_record(name, recipe, reading)
+                record.page = page
+                yield Task(record, reading.root)
+    except InputError as error:
+        yield _failure(name, recipe, str(error))
+
+
+def _failure(name: str, recipe: str, message: str) -> Task:
+    record = new_record(name, recipe, Reading())
+    record.fail(message)
+    return Task(record, Path())
+
+
+def _pages(file: Path | bytes) -> list[int] | list[None]:
+    from scenetext.io.stills import tiff_pages
+
+    pages = tiff_pages(file)
+    return [None] if pages == [0] else pages
+
+
+def tasks_from_bytes(content: bytes, recipe: str, reading: Reading) -> Iterator[Task]:
+    """An encoded image, which its records carry with them."""
+    if len(content) > MAX_CARRIED_BYTES:
+        yield _failure("-", recipe, "-: over 200 MB; save the image to a file, and name that")
+        return
+    data = base64.b64encode(content).decode()
+    pages = _pages(content) if kind_of_content(content) == "tiff" else [None]
+    del content
+    for page in pages:
+        record = new_record("-", recipe, reading)
+        record.page, record.source["data"] = page, data
+        yield Task(record, reading.root)
+
+
+def _frames(name: str, recipe: str, reading: Reading) -> Iterator[Task]:
+    from scenetext.io.video import chosen_frames
+
+    mark = fingerprint(reading.root / name, name)
+    for frame in chosen_frames(reading.root / name, name, reading):
+        record = new_record(name, recipe, reading)
+        record.source["fingerprint"] = mark
+        record.width, record.height = frame.size(reading.ignore_exif)
+        record.frame, record.pts, record.time = frame.number, frame.decoded.pts, frame.time
+        bounds_of(record)  # A region that misses one frame misses all: say so once.
+        yield Task(record, reading.root, frame=partial(frame.pixels, reading.ignore_exif))
+
+
+def _records(name: str, recipe: str, reading: Reading) -> Iterator[Task]:
+    if replace(reading, root=Path()) != Reading():
+        raise UsageError(
+            "records already say how they were decoded: give --region, --ignore-exif, --every,"
+            " --fps, --start and --end to the command that reads the images or video"
+        )
+    root, cursor = reading.root, None
+    for origin, line in numbered_lines(name):
+        try:
+            task = Task(parse_record(line, origin, root), root, origin)
+        except InputError as error:
+            yield _failure(name, recipe, str(error))
+            continue
+        record = task.record
+        if record.frame is not None and record.error is None:
+            cursor = _cursor_for(record, root, cursor)
+            ticket = cursor.ticket(record.frame, record.time or 0)
+            task.frame = partial(frame_pixels, record, root, ticket)
+        yield task
+
+
+def _cursor_for(record: Record, root: Path, current: "Cursor | None") -> "Cursor":
+    from scenetext.io.video import Cursor
+
+    path = file_of(record, root)
+    return current if current and current.path == path else Cursor(path, record.image)

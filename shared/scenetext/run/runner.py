@@ -1,0 +1,101 @@
+"""The one loop behind every command that takes images or records: workers, order and errors."""
+
+import logging
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from scenetext.core.errors import InputError, RunError, UsageError, explain, wants_traceback
+from scenetext.core.picture import Picture
+from scenetext.core.records import Record
+from scenetext.core.settings import Reading
+from scenetext.recipes import DEFAULT_RECIPE
+from scenetext.run.inputs import Task, tasks_from
+from scenetext.run.pipeline import Call, Overrides, recipe_calls
+from scenetext.run.workers import as_job, ordered_map
+
+Result = TypeVar("Result")
+
+log = logging.getLogger("scenetext")
+
+
+def each_picture(
+    function: Callable[[Record, Picture], Result],
+    paths: Iterable[str | Path] | None,
+    reading: Reading | None = None,
+    *,
+    recipe: str = DEFAULT_RECIPE,
+    overrides: Overrides | None = None,
+    jobs: int = 0,
+    stills_only: bool = False,
+) -> Iterator[tuple[Record, Result | None]]:
+    """Apply `function` to records and their pixels on `jobs` threads, and yield in input order.
+
+    Images and videos go through the recipe first. Whatever fails, `function` included, yields an
+    error record and None, and is logged as an error, which makes a command exit with 1.
+    """
+    work = partial(_detect_then, function, recipe_calls(recipe, overrides))
+    tasks = tasks_from(paths or (), recipe, reading or Reading(), stills_only=stills_only)
+    return with_progress(run_tasks(work, tasks, jobs))
+
+
+def _detect_then(
+    function: Callable[[Record, Picture], Result], calls: Sequence[Call], task: Task
+) -> Result:
+    return function(task.record, detected(task, calls))
+
+
+def detected(task: Task, calls: Sequence[Call]) -> Picture:
+    """The task's pixels. A new record goes through `calls`; one that was read stays as it is."""
+    picture = task.picture()
+    if task.origin is None:
+        for call in calls:
+            call.run(task.record, picture)
+    return picture
+
+
+def run_tasks(
+    work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int
+) -> Iterator[tuple[Record, Result | None]]:
+    inherited = 0
+    for record, result, is_news in ordered_map(partial(_attempt, work), tasks, jobs):
+        if record.error is not None and is_news:
+            log.error("%s", record.error)
+        inherited += record.error is not None and not is_news
+        yield record, result
+    if inherited:
+        log.error("%d of the records came with an error", inherited)
+
+
+def _attempt(work: Callable[[Task], Result], task: Task) -> tuple[Record, Result | None, bool]:
+    """The record, the result, and whether an error in it has yet to be reported."""
+    record = task.record
+    if record.error is not None:
+        return record, None, task.origin is None
+    try:
+        with as_job():
+            return record, work(task), True
+    except (UsageError, RunError, OSError):  # An OSError is the output's: inputs raise InputError.
+        raise
+    except Exception as error:
+        if wants_traceback(error):
+            raise
+        record, message = task.record, explain(error)
+        if not isinstance(error, InputError):
+            message = f"{record.label}: {message}"
+        if task.origin is not None and not message.startswith(task.origin):
+            message = f"{task.origin}: {message}"
+        record.fail(message)
+        return record, None, True
+
+
+def with_progress(results: Iterator[Result]) -> Iterator[Result]:
+    """Count results on standard error, if that is a terminal."""
+    if not sys.stderr.isatty():
+        yield from results
+        return
+    from tqdm import tqdm
+
+    yield from tqdm(results, unit=" images", leave=False, delay=1)

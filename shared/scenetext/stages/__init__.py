@@ -1,0 +1,1 @@
+"""The algorithms, each a function of a record, its picture and its options."""

@@ -1,0 +1,122 @@
+"""Chains of components that run in one direction. Each component ends up in at most one."""
+
+import heapq
+import math
+from collections.abc import Iterator, Sequence
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from scenetext.core.boxes import overlapping_pairs
+from scenetext.core.records import Component
+from scenetext.stages.grouping.component_links import Links, find_links
+from scenetext.stages.grouping.component_options import ComponentLinkOptions
+from scenetext.stages.grouping.component_shapes import QUARTER, STEP, Shapes
+
+_RUN_TOGETHER_COST = 0.3
+_TILT_PRIOR = 0.75
+"""What a tilted chain is worth beside a horizontal one, so that paragraphs are read in rows."""
+
+
+class Chain(NamedTuple):
+    members: list[int]
+    """Positions in the list of components, in order along the line."""
+    angle: int
+    """To the nearest step."""
+    qualities: list[float]
+    """Of the links between the members."""
+
+    @property
+    def worth(self) -> float:
+        mean = sum(self.qualities) / len(self.qualities)
+        return mean * math.log(len(self.members) + 1) * (_TILT_PRIOR if self.angle else 1)
+
+    @property
+    def shows_direction(self) -> bool:
+        """Any two things lie on some line, so a steep one takes three."""
+        return len(self.members) >= (2 if abs(self.angle) <= STEP else 3)
+
+
+def chain_components(
+    components: Sequence[Component], shapes: Shapes, options: ComponentLinkOptions
+) -> list[Chain]:
+    """Chain them in every direction, then let the best chains claim their members first.
+
+    A component left over is a chain of one, unless it duplicates a better one.
+    """
+    among = distinct(components, shapes)
+    links = find_links(components, shapes, among, options)
+    waiting = [(-chain.worth, chain) for chain in _paths(links) if chain.shows_direction]
+    heapq.heapify(waiting)
+    free, chains = set(among.tolist()), []
+    while waiting:
+        _, chain = heapq.heappop(waiting)
+        if free.issuperset(chain.members):
+            free.difference_update(chain.members)
+            chains.append(chain)
+        elif not free.isdisjoint(chain.members):
+            for rest in _free_runs(chain, free):
+                if rest.shows_direction:
+                    heapq.heappush(waiting, (-rest.worth, rest))
+    return chains + [Chain([member], 0, []) for member in sorted(free)]
+
+
+def distinct(components: Sequence[Component], shapes: Shapes) -> np.ndarray:
+    """The positions of the components that are not another reading of a better one's ink."""
+    pairs = overlapping_pairs(shapes.boxes()).T
+    polarity = np.array([each.polarity or "" for each in components], str)[pairs]
+    same = polarity[0] == polarity[1]
+    # The upright boxes of tilted letters overlap, so look along the diagonal as well.
+    for direction in (0, QUARTER // 2):
+        boxes = shapes.boxes(direction)[pairs]
+        sizes = boxes[..., 2:] - boxes[..., :2]
+        shared = (boxes[..., 2:].min(axis=0) - boxes[..., :2].max(axis=0)).clip(0)
+        same &= shared.prod(axis=1) > 0.7 * sizes.prod(axis=2).min(axis=0)
+        if direction == 0:
+            same &= (shared / sizes.max(axis=0)).max(axis=1) > 0.6
+    sizes = shapes.boxes()[:, 2:] - shapes.boxes()[:, :2]
+    # Letters that ran together score as well as each of them does, but say less.
+    run_together = (sizes[:, 0] / sizes[:, 1] - 1).clip(0, 1)
+    scores = np.array([each.score or 0 for each in components]) - _RUN_TOGETHER_COST * run_together
+    rank = np.argsort(np.lexsort((-sizes.prod(axis=1), -scores)))
+    return survivors(pairs[:, same], rank)
+
+
+def survivors(rivals: np.ndarray, rank: np.ndarray) -> np.ndarray:
+    """Positions that remain when each, from rank 0 on, removes its rivals in the (2, m) pairs."""
+    better, worse = np.where(rank[rivals[0]] < rank[rivals[1]], rivals, rivals[::-1])
+    order = np.argsort(rank[better], kind="stable")
+    alive = [True] * len(rank)
+    for winner, loser in zip(better[order].tolist(), worse[order].tolist(), strict=True):
+        if alive[winner]:
+            alive[loser] = False
+    return np.flatnonzero(alive)
+
+
+def _paths(links: Links) -> Iterator[Chain]:
+    """In each direction, give every component its best free neighbour on either side."""
+    order = np.lexsort((-links.quality, links.direction))
+    rows = zip(*(column[order].tolist() for column in links), strict=True)
+    for direction, group in groupby(rows, key=lambda row: row[2]):
+        following: dict[int, tuple[int, float]] = {}
+        followers = set()
+        for first, second, _, quality in group:
+            if first not in following and second not in followers:
+                following[first] = second, quality
+                followers.add(second)
+        for head in following.keys() - followers:
+            members, qualities = [head], []
+            while step := following.get(members[-1]):
+                members.append(step[0])
+                qualities.append(step[1])
+            yield Chain(members, direction * STEP, qualities)
+
+
+def _free_runs(chain: Chain, free: set[int]) -> Iterator[Chain]:
+    start = 0
+    for is_free, run in groupby(chain.members, key=free.__contains__):
+        members = list(run)
+        if is_free:
+            yield Chain(members, chain.angle, chain.qualities[start : start + len(members) - 1])
+        start += len(members)

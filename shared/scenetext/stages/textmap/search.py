@@ -1,0 +1,124 @@
+"""Coarse to fine: which parts of a picture the network sees, and at which scales."""
+
+import math
+from collections.abc import Iterator
+
+import cv2
+import numpy as np
+
+from scenetext.core.picture import Picture
+from scenetext.stages.textmap.channels import SMALL_TEXT, STRIDE, Channel
+from scenetext.stages.textmap.maps import Maps, Network, Window, compute_maps, logit
+from scenetext.stages.textmap.options import TextmapOptions
+
+_FIRST_ENLARGEMENT = 1.5
+"""The most that a small picture is enlarged for the first look."""
+_FIRST_REDUCTION = 0.35
+"""The most that a large one is reduced: 12 px text is then just big enough to be noticed."""
+_LARGE_TEXT = 48
+"""Text thicker than this, in pixels as seen, is worth a look from further back."""
+_BLOCK = 4
+"""Closer looks are planned on blocks of this many cells a side."""
+_RUNS_OUT = logit(0.8)
+_LEAST_GAIN = 1.45
+"""A look that would enlarge the last one by less than this is not taken."""
+_LEVEL_PIXELS = 160e6
+"""No look enlarges a picture past this, which bounds the memory of its maps."""
+
+
+def first_scale(width: float, height: float, size: int) -> float:
+    """`size` squared pixels for an ordinary photograph. A larger one may hold finer text, so it
+    gets more, though not in proportion."""
+    scale = size / math.sqrt(width * height)
+    return min(max(scale, math.sqrt(scale / 2), _FIRST_REDUCTION), _FIRST_ENLARGEMENT)
+
+
+def _shows_large_text(maps: Maps) -> bool:
+    thick = maps.cells[Channel.LOG_THICKNESS] > math.log(_LARGE_TEXT / STRIDE)
+    return bool((maps.cells[Channel.TEXT][thick] > logit(0.15)).any())
+
+
+def _rectangles(wanted: np.ndarray) -> np.ndarray:
+    """Disjoint (n, 4) boxes that cover a mask, which they are drawn into."""
+    while True:
+        stats = cv2.connectedComponentsWithStats(wanted, connectivity=4)[2][1:]
+        boxes = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
+        if (stats[:, 2] * stats[:, 3] == stats[:, 4]).all():
+            return boxes
+        for left, top, right, bottom in boxes.tolist():
+            wanted[top:bottom, left:right] = 1
+
+
+def _cut_to(sides: list[float], within: Window) -> Window:
+    left, top, right, bottom = sides
+    return max(left, within[0]), max(top, within[1]), min(right, within[2]), min(bottom, within[3])
+
+
+def _closer_windows(maps: Maps, within: Window, detail: float) -> Iterator[Window]:
+    if detail == 1:
+        yield within
+        return
+    small = (maps.cells[Channel.SMALL] > logit(1 - detail)).view(np.uint8)
+    if not small.any():
+        return
+    # Each block that holds small text or lies within two cells of some, for context.
+    near = cv2.dilate(small, np.ones((_BLOCK + 4, _BLOCK + 4), np.uint8), anchor=(2, 2))
+    for box in _rectangles(np.ascontiguousarray(near[::_BLOCK, ::_BLOCK])):
+        yield _cut_to(maps.to_image(box.reshape(2, 2) * _BLOCK).ravel().tolist(), within)
+
+
+def _widened(maps: Maps, window: Window, bounds: Window) -> Window:
+    """The window, with half as much again on each side that smallish text runs out of."""
+    sides = list(window)
+    for side, edge in enumerate((np.s_[:, :, :3], np.s_[:, :3], np.s_[:, :, -3:], np.s_[:, -3:])):
+        cells = maps.cells[edge]
+        thin = cells[Channel.LOG_THICKNESS] < math.log(2 * SMALL_TEXT / STRIDE)
+        if (cells[Channel.KERNEL][thin] > _RUNS_OUT).any():
+            step = max((window[side % 2 + 2] - window[side % 2]) / 2, 64 / maps.scale)
+            sides[side] += step if side > 1 else -step
+    return _cut_to(sides, bounds)
+
+
+def _closer_looks(
+    network: Network, picture: Picture, scale: float, wanted: list[Window]
+) -> Iterator[tuple[Maps, Window]]:
+    """A look at each window, widened until it cuts no word: coarse looks miss parts of pages."""
+    waiting = np.array(wanted).reshape(-1, 4)
+    while len(waiting):
+        wider = tuple(waiting[0].tolist())
+        window = None
+        while wider != window:
+            window, maps = wider, compute_maps(network, picture, scale, wider)
+            wider = _widened(maps, window, picture.bounds)
+        yield maps, window
+        waiting = waiting[
+            ((waiting[:, :2] < window[:2]) | (waiting[:, 2:] > window[2:])).any(axis=1)
+        ]
+
+
+def looks(
+    network: Network, picture: Picture, options: TextmapOptions
+) -> Iterator[tuple[Maps, Window]]:
+    """The whole picture; again from further back if it has large text; then the closer looks."""
+    whole = picture.bounds
+    width, height = whole[2] - whole[0], whole[3] - whole[1]
+    closest = min(options.max_scale, math.sqrt(_LEVEL_PIXELS / (width * height)))
+    first = compute_maps(
+        network, picture, min(first_scale(width, height, options.size), closest), whole
+    )
+    yield first, whole
+
+    maps = first
+    while min(width, height) * maps.scale > _LARGE_TEXT and (
+        _shows_large_text(maps) or min(width, height) * maps.scale > options.size
+    ):
+        maps = compute_maps(network, picture, maps.scale / 2, whole)
+        yield maps, whole
+
+    level: list[tuple[Maps, Window]] = [(first, whole)] if options.detail else []
+    while (
+        level and (scale := min(2 * level[0][0].scale, closest)) > _LEAST_GAIN * level[0][0].scale
+    ):
+        wanted = [each for look in level for each in _closer_windows(*look, options.detail)]
+        level = list(_closer_looks(network, picture, scale, wanted))
+        yield from level

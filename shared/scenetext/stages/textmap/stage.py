@@ -1,0 +1,64 @@
+"""The `textmap` stage: words from the dense network."""
+
+import cv2
+import numpy as np
+
+from scenetext.core.errors import UsageError
+from scenetext.core.geometry import outline
+from scenetext.core.networks import network
+from scenetext.core.picture import Picture
+from scenetext.core.records import Box, Record, Word
+from scenetext.stages.textmap.channels import STRIDE, Channel
+from scenetext.stages.textmap.maps import Maps, Network, Window, sigmoid
+from scenetext.stages.textmap.merge import least_hopeful, merge_scales
+from scenetext.stages.textmap.options import TextmapOptions
+from scenetext.stages.textmap.proposals import Proposal, plain_thickness, read_proposals
+from scenetext.stages.textmap.search import looks
+
+
+def _load(model: str) -> Network:
+    session = network(model)
+    if [output.name for output in session.get_outputs()] != ["textmap"]:
+        raise UsageError(f"{model}: not a model from `scenetext train textmap`")
+
+    def run_network(pixels: np.ndarray) -> np.ndarray:
+        maps: np.ndarray = session.run(
+            None, {"rgba": cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)[None]}
+        )[0][0]
+        return maps
+
+    return run_network
+
+
+def _runs_out(proposal: Proposal, window: Window, bounds: Box) -> bool:
+    """Whether it reaches a side of the window beyond which the picture goes on."""
+    low, high = proposal.polygon.min(axis=0).tolist(), proposal.polygon.max(axis=0).tolist()
+    slack = 2 / proposal.scale
+    return any(
+        (bounds[axis] < window[axis] > low[axis] - slack)
+        or (bounds[axis + 2] > window[axis + 2] < high[axis] + slack)
+        for axis in (0, 1)
+    )
+
+
+def _store_maps(record: Record, maps: Maps) -> None:
+    chances = sigmoid(maps.cells[[Channel.KERNEL, Channel.TEXT, Channel.SMALL]])
+    kernel, text, small = np.round(255 * chances).astype(np.uint8)
+    window = np.array([maps.left / STRIDE, maps.top / STRIDE, maps.scale / STRIDE])
+    record.arrays["textmap"] = {"kernel": kernel, "text": text, "small": small, "grid": window}
+
+
+def run(record: Record, picture: Picture, options: TextmapOptions) -> None:
+    least, plain = least_hopeful(options.min_score), plain_thickness(record.width, record.height)
+    proposals = []
+    for index, (maps, window) in enumerate(looks(_load(options.model), picture, options)):
+        if options.maps and index == 0:
+            _store_maps(record, maps)
+        for proposal in read_proposals(maps, options.threshold, least, plain):
+            proposal.look = index
+            proposal.cut = window != picture.bounds and _runs_out(proposal, window, picture.bounds)
+            proposals.append(proposal)
+    for found in merge_scales(proposals, options.min_score):
+        polygon = np.clip(found.polygon, picture.bounds[:2], picture.bounds[2:])
+        shape = outline(polygon, found.angle, record.width, record.height)
+        record.words.append(Word(id=record.new_id(), score=round(found.score, 3), **shape))
