@@ -12,11 +12,11 @@ from enum import Enum
 
 import numpy as np
 
-from scenetext.errors import InputError
+from scenetext.core.errors import InputError
 from scenetext.formats.truth import DONT_CARE, Region, Truth, labelled_region, rectangle
 
 _PADDING = ",;\t "
-_FIRST_SEPARATOR = re.compile(r'[-+\d.,"]+ *([;\t])|[-+\d."]+ *(,)')
+_FIRST_SEPARATOR = re.compile(r'[-+\d."]+(?:,[\d"]+)? *([;\t])|[-+\d."]+ *(,)')
 _THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+([^,\d]|$)")
 _ROUND_THOUSANDS = re.compile(r"\d{1,3},0\d\d,\d{3}")
 
