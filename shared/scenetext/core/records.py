@@ -51,11 +51,15 @@ class Outlined(Item, kw_only=True):
     angle: float
     """Degrees, counter-clockwise as seen."""
     text: str | None = None
+    text_score: float | None = None
+    """How sure the reader is of `text`; `score` stays the detector's."""
     track: int | None = None
 
 
 class Word(Outlined, kw_only=True):
     components: list[int] = []
+    right_to_left: bool = False
+    """Whether its script reads from the right, as Arabic and Hebrew do."""
 
 
 class Line(Outlined, kw_only=True):

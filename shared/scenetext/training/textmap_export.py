@@ -153,5 +153,7 @@ def from_onnx(path: Path) -> TextmapNetwork:
         }
     except (DecodeError, KeyError) as error:
         raise InputError(f"{path}: not a model from `scenetext train textmap`") from error
+    for name in ("head.weight", "head.bias"):  # Earlier releases' models have fewer channels.
+        state[name] = torch.cat([state[name], network.state_dict()[name][len(state[name]) :]])
     network.load_state_dict(state)
     return network

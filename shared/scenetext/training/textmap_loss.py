@@ -49,6 +49,9 @@ def textmap_losses(maps: Tensor, targets: Tensor) -> dict[str, Tensor]:
         reduction="none",
         beta=0.2,
     )
+    leftward = functional.binary_cross_entropy_with_logits(
+        maps[:, Channel.RIGHT_TO_LEFT], targets[:, Target.RIGHT_TO_LEFT], reduction="none"
+    )
     logits = maps[:, Channel.KERNEL]
     small = (maps[:, Channel.SMALL], targets[:, Target.SMALL], targets[:, Target.SMALL_WEIGHT])
     return {
@@ -58,4 +61,5 @@ def textmap_losses(maps: Tensor, targets: Tensor) -> dict[str, Tensor]:
         "thickness": 0.6 * _mean(thickness, in_kernel),
         # A line's label says how it lies but not which end it is read from.
         "direction": 0.15 * _mean(torch.sum(turn, 1), in_kernel * (1 - targets[:, Target.LINE])),
+        "script": 0.15 * _mean(leftward, in_kernel),
     }

@@ -17,7 +17,7 @@ from scenetext.training.depthwise import DepthwiseConv2d
 IMAGENET_WEIGHTS = "timm/mobilenetv4_conv_small.e2400_r224_in1k"
 _IMAGENET_MEAN = (123.675, 116.28, 103.53)
 _IMAGENET_DEVIATION = (58.395, 57.12, 57.375)
-_PRIOR = (-3.0, -2.0, -3.5, 1.8, 0.9, 0.0)
+_PRIOR = (-3.0, -2.0, -3.5, 1.8, 0.9, 0.0, -3.0)
 """Each channel's usual value: mostly background, and upright words about 24 px high."""
 
 

@@ -1,6 +1,7 @@
 """What the dense network should say about one training crop."""
 
 import math
+import unicodedata
 from dataclasses import dataclass
 from enum import IntEnum
 
@@ -33,6 +34,7 @@ class Target(IntEnum):
     """1 where the label is a whole line, so that the gaps between its words are unknown."""
     SPACE = 9
     """1 between two words that stand close together."""
+    RIGHT_TO_LEFT = 10
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,9 @@ class Shapes:
     """From 1 for a long word to 1.8 for a lone character, whose kernel is easily outvoted."""
     direction: np.ndarray
     ignored: np.ndarray
-    are_lines: bool
+    is_line: np.ndarray
+    """Whether it may hold several words."""
+    right_to_left: np.ndarray
 
 
 def _thickness(region: Region, outline: shapely.Geometry) -> float:
@@ -60,6 +64,10 @@ def _thickness(region: Region, outline: shapely.Geometry) -> float:
     return float(min(ribbon, *cv2.minAreaRect(region.polygon)[1]))
 
 
+def _reads_leftward(text: str) -> bool:
+    return any(unicodedata.bidirectional(character) in ("R", "AL") for character in text)
+
+
 def shapes_of(truth: Truth) -> Shapes:
     kernels, thickness, lengths = [], [], []
     for region in truth.regions:
@@ -70,6 +78,7 @@ def shapes_of(truth: Truth) -> Shapes:
         kernels.append([shapely.get_coordinates(part) for part in shapely.get_parts(core)])
     outlines = [region.polygon for region in truth.regions]
     top_edges = [outline[max(len(outline) // 2 - 1, 1)] - outline[0] for outline in outlines]
+    texts = [(region.text or "").strip() for region in truth.regions]
     return Shapes(
         outlines,
         kernels,
@@ -78,7 +87,8 @@ def shapes_of(truth: Truth) -> Shapes:
         np.sqrt(3.25 / np.array(lengths)).clip(min=1),
         np.array(top_edges).reshape(-1, 2),
         np.array([region.ignore for region in truth.regions], bool),
-        truth.level == "lines",
+        np.array([truth.level == "lines" or " " in text for text in texts], bool),
+        np.array([_reads_leftward(text) for text in texts], bool),
     )
 
 
@@ -134,12 +144,12 @@ def draw_targets(shapes: Shapes, matrix: np.ndarray, side: int) -> np.ndarray:
     table[[Target.COSINE, Target.SINE], 1:] = direction.T
     table[Target.WEIGHT, 1:] = counts * np.clip(28 / thickness, 0.6, 1.6) * shapes.shortness
     table[Target.SMALL_WEIGHT, 1:] = np.where(shapes.ignored, 0.3, 1) * (thickness >= 2.5)
-    table[Target.LINE, 1:] = shapes.are_lines
+    table[Target.LINE, 1:] = shapes.is_line
+    table[Target.RIGHT_TO_LEFT, 1:] = shapes.right_to_left
     targets: np.ndarray = table[:, owner]
     targets[Target.KERNEL] = cv2.resize(kernel, (cells, cells), interpolation=cv2.INTER_AREA) / 255
-    if not shapes.are_lines:
-        spaces = _spaces(shapes, visible[counts[visible]].tolist(), matrix, cells)
-        targets[Target.SPACE] = spaces & (targets[Target.KERNEL] < 0.5)
+    words = visible[(counts & ~shapes.is_line)[visible]].tolist()
+    targets[Target.SPACE] = _spaces(shapes, words, matrix, cells) & (targets[Target.KERNEL] < 0.5)
     # A page full of words should not outvote the photographs in its batch.
     crowding = (targets[Target.TEXT] * targets[Target.WEIGHT]).mean() / _CROWDED
     targets[Target.WEIGHT] /= np.sqrt(max(crowding, 1))

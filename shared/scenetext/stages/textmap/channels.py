@@ -24,3 +24,5 @@ class Channel(IntEnum):
     COSINE = 4
     SINE = 5
     """Direction from the word's top left corner to its top right, y down."""
+    RIGHT_TO_LEFT = 6
+    """Logit: the word is in a script that reads from the right, such as Arabic or Hebrew."""

@@ -25,7 +25,9 @@ def _load(model: str) -> Network:
         maps: np.ndarray = session.run(
             None, {"rgba": cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)[None]}
         )[0][0]
-        return maps
+        # Earlier releases' models have fewer channels, and 0 says nothing either way.
+        missing = len(Channel) - len(maps)
+        return np.pad(maps, ((0, missing), (0, 0), (0, 0))) if missing else maps
 
     return run_network
 
