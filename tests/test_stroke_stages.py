@@ -11,8 +11,8 @@ from scenetext.core.geometry import box_corners, outline
 from scenetext.core.masks import load_masks
 from scenetext.core.picture import Picture
 from scenetext.core.records import Record, Word
+from scenetext.recipes import INSIDE_WORDS
 from scenetext.run.pipeline import Call, run_recipe, stage_call
-from scenetext.stages.stroke.recipes import INSIDE_WORDS
 
 SIZE = (700, 600)
 

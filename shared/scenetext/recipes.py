@@ -1,4 +1,4 @@
-"""Every stage and recipe, collected from the families that declare them."""
+"""The stages, and the recipes that are made of them."""
 
 import shlex
 from collections.abc import Mapping
@@ -6,13 +6,87 @@ from typing import Any
 
 from scenetext.core.errors import UsageError
 from scenetext.core.stage import Stage, Step, flag_of
-from scenetext.stages.cold.recipes import RECIPES as COLD_RECIPES
-from scenetext.stages.stroke.recipes import RECIPES as STROKE_RECIPES
-from scenetext.stages.textmap.recipes import RECIPES as TEXTMAP_RECIPES
+from scenetext.stages.cold.options import COLD, RF_FILTER
+from scenetext.stages.grouping.options import GROUP_LINES
+from scenetext.stages.stroke.options import CCT, GRADFEAT, SCE, SVM_FILTER, SWT
+from scenetext.stages.textmap.options import TEXTMAP
+from scenetext.stages.verify.options import CNN_VERIFY, PAPER_VALUES
+
+Values = dict[str, Any]
+
+STAGES = {
+    stage.name: stage
+    for stage in (
+        TEXTMAP,
+        SWT,
+        SCE,
+        GRADFEAT,
+        SVM_FILTER,
+        CCT,
+        GROUP_LINES,
+        CNN_VERIFY,
+        COLD,
+        RF_FILTER,
+    )
+}
+"""Each is a command, and can be a step of a recipe."""
+
+_EQUATION_1 = {"rule": "variance", "tolerance": 3.0}
+_PAPER_LINKS = {"link": "stroke-paper", "max_tilt": 0.0}
+_PAPER_SEARCH = {"reach": 1e6, "height_ratio": 2.5, "offset": 0.5, "basic_evidence": 0.0}
+_PAPER_WORDS = {"gap_factor": 2.0, "gap_margin": 0.0, "gap_floor": 5.0, "component_padding": 0.0}
+
+INSIDE_WORDS: tuple[Step, ...] = (
+    Step(SWT, {"blur": 0.7, "edge": 50.0}),
+    Step(SCE),
+    Step(GRADFEAT),
+    Step(SVM_FILTER, {"min_score": 0.0}),
+    Step(CCT, {"tolerance": 0.55}),
+)
+
+
+def _cold(cold: Values, rf_filter: Values, group_lines: Values) -> tuple[Step, ...]:
+    return (
+        Step(COLD, cold),
+        Step(RF_FILTER, rf_filter),
+        Step(GROUP_LINES, group_lines),
+        Step(RF_FILTER, rf_filter, {"level": "line"}),
+    )
+
 
 DEFAULT_RECIPE = "fused"
-RECIPES: dict[str, tuple[Step, ...]] = {**TEXTMAP_RECIPES, **STROKE_RECIPES, **COLD_RECIPES}
-STAGES = {step.stage.name: step.stage for steps in RECIPES.values() for step in steps}
+RECIPES: dict[str, tuple[Step, ...]] = {
+    "fused": (Step(TEXTMAP), *INSIDE_WORDS, Step(GROUP_LINES)),
+    "fast": (Step(TEXTMAP, {"size": 352, "detail": 0.7}), Step(GROUP_LINES)),
+    "stroke": (
+        Step(SWT),
+        Step(SCE),
+        Step(GRADFEAT),
+        Step(SVM_FILTER),
+        Step(CCT),
+        Step(GROUP_LINES, {"min_evidence": 0.6, "min_mean_score": 0.5}),
+        Step(CNN_VERIFY, {"min_score": 0.9}),
+    ),
+    "stroke-paper": (
+        Step(SWT, {"levels": 1, "tolerance": 30.0, "max_width": 100}),
+        Step(SCE, _EQUATION_1 | {"growth": 5.0}),
+        Step(GRADFEAT, {"margin": 0.0, "mask_share": 0.0, "power": 1.0}),
+        Step(SVM_FILTER, {"model": "svm-paper", "min_score": 0.5}),
+        Step(CCT, _EQUATION_1 | _PAPER_LINKS | _PAPER_SEARCH),
+        Step(GROUP_LINES, _PAPER_LINKS | _PAPER_WORDS),
+        Step(CNN_VERIFY, PAPER_VALUES),
+    ),
+    "cold": _cold(
+        {},
+        {},
+        {"min_evidence": 0.5, "component_padding": 0.2, "link_gap": 1.4, "gap_margin": 0.14},
+    ),
+    "cold-paper": _cold(
+        {"shapes": "edges", "color": False, "levels": 1, "largest": 256, "canny": 200.0},
+        {"model": "cold-paper-forests", "component_score": 0.3, "line_score": 0.5},
+        {"link": "cold-paper", "min_components": 2},
+    ),
+}
 
 
 def steps_of(recipe: str) -> tuple[Step, ...]:

@@ -115,6 +115,10 @@ class Record(msgspec.Struct, kw_only=True):
     def has_run(self, stage: str) -> bool:
         return any(entry["name"] == stage for entry in self.stages)
 
+    def last_run(self, *stages: str) -> str | None:
+        """Whichever of these stages ran last."""
+        return next((e["name"] for e in reversed(self.stages) if e["name"] in stages), None)
+
     def require(self, items: str) -> None:
         """Refuse a record from too early in a pipe to have `components`, `words` or `lines`."""
         suppliers = _SUPPLIERS[items]
@@ -125,8 +129,7 @@ class Record(msgspec.Struct, kw_only=True):
 
     def works_by_words(self) -> bool:
         """Whether stages start from its words, even if none was found. `cold` discards them."""
-        finders = [entry["name"] for entry in self.stages if entry["name"] in ("textmap", "cold")]
-        return bool(self.words) or finders[-1:] == ["textmap"]
+        return bool(self.words) or self.last_run("textmap", "cold") == "textmap"
 
     def keep_components(self, components: Iterable[Component]) -> None:
         """Replace the components, and take those that are gone out of their words."""

@@ -1,33 +1,71 @@
 """How a stage and a recipe are declared. Nothing here loads a heavy library.
 
-A family of stages is a package with three kinds of module:
+A family of stages is a package with two kinds of module:
 
 - `options.py` holds each stage's frozen options dataclass and its `Stage`. It stays light, since
-  `--help` imports it. The dataclass's docstring is the command's help page.
-- `recipes.py` holds `RECIPES`: the steps, with the values that differ from the dataclasses' own.
-  `scenetext.recipes` gathers them, and every stage that they use becomes a command.
+  `--help` imports it. The dataclass's docstring is the command's help page. Listing the stage
+  in `scenetext.recipes.STAGES` makes it a command.
 - The module that `Stage.function` names holds `f(record, picture, options) -> None`, which
   changes the record in place. It is called from several threads at once, never for an error
   record, and the runner appends the `stages` entry afterwards.
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import scenetext_models
 from scenetext.core.errors import UsageError
 
+if TYPE_CHECKING:
+    from scenetext.core.records import Record
+
 Value = TypeVar("Value")
 
 
+class Condition(NamedTuple):
+    """When an option has an effect. To give it at any other time is a usage error."""
+
+    phrase: str
+    """Ends the sentence "It applies only ..."."""
+    holds: Callable[[Any, "Record"], bool]
+    """Takes the stage's options, and the record before the stage runs. A recipe is checked with a
+    record that has only `stages`."""
+
+
+def when(name: str, *values: object) -> Condition:
+    """Another option of the stage has one of these values."""
+    phrase = f"with {flag_of(name)} {' or '.join(map(str, values))}"
+    return Condition(phrase, lambda options, _: getattr(options, name) in values)
+
+
+def _may_hold_words(_: Any, record: "Record") -> bool:
+    made_here = record.has_run("swt") or record.has_run("cold")
+    return record.works_by_words() or record.has_run("group-lines") or not made_here
+
+
+ON_WORDS = Condition("to words, such as those from `textmap`", _may_hold_words)
+ON_COMPONENTS = Condition(
+    "to components from a search of the whole picture, as in the recipes `stroke` and `cold`",
+    lambda _, record: record.last_run("textmap", "cold") != "textmap",
+)
+
+
 def option(
-    default: Value, help: str, *, low: float | None = None, high: float | None = None
+    default: Value,
+    help: str,
+    *,
+    low: float | None = None,
+    high: float | None = None,
+    only: Sequence[Condition] = (),
 ) -> Value:
-    """A field of an options dataclass: bool, int, float, str or a Literal of strings."""
-    return field(default=default, metadata={"help": help, "low": low, "high": high})
+    """A field of an options dataclass: bool, int, float, str or a Literal of strings.
+
+    It has an effect `only` while all of those conditions hold: `only=[when("rule", "contrast")]`.
+    """
+    return field(default=default, metadata={"help": help, "low": low, "high": high, "only": only})
 
 
 @dataclass(frozen=True)
@@ -61,6 +99,16 @@ def check_options(options: Any) -> None:
             raise UsageError(f"{flag} must be at least {low:g}, not {value}")
         if value is not None and high is not None and value > high:
             raise UsageError(f"{flag} must be at most {high:g}, not {value}")
+
+
+def unmet_conditions(options: Any, record: "Record") -> dict[str, Condition]:
+    """The options that would have no effect on this record, each with the reason."""
+    return {
+        declared.name: condition
+        for declared in fields(options)
+        for condition in reversed(declared.metadata.get("only", ()))
+        if not condition.holds(options, record)
+    }
 
 
 def flag_of(name: str) -> str:

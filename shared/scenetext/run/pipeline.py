@@ -11,7 +11,7 @@ import msgspec
 
 from scenetext.core.errors import InputError, UsageError
 from scenetext.core.records import Record
-from scenetext.core.stage import Stage, check_options
+from scenetext.core.stage import Stage, check_options, flag_of, unmet_conditions
 from scenetext.recipes import DEFAULT_RECIPE, RECIPES, STAGES, recipe_values, steps_of
 
 if TYPE_CHECKING:
@@ -35,7 +35,14 @@ class Call:
         if self.recipe is None and record.recipe not in RECIPES:
             raise InputError(f"no recipe named {record.recipe!r}; choose one with --recipe")
         values = recipe_values(self.stage, self.recipe or record.recipe, self.given)
-        return self.stage.options(**{**values, **self.given})
+        options = self.stage.options(**{**values, **self.given})
+        for name, condition in unmet_conditions(options, record).items():
+            if name in self.given:
+                raise UsageError(
+                    f"`{self.stage.name} {flag_of(name)}` would have no effect here:"
+                    f" it applies only {condition.phrase}"
+                )
+        return options
 
     def entry(self, record: Record) -> dict[str, Any]:
         """What running it adds to the record's `stages`."""
