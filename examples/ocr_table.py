@@ -14,7 +14,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from scenetext.outputs.cells import csv_cell
+from scenetext.core.text import csv_cell
 
 
 def read_crops(folder: Path, files: list[str], language: str) -> list[str]:

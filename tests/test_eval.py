@@ -143,3 +143,15 @@ def test_what_is_lacking_is_named(gt):
         evaluate([], load_truth(gt), "chars")
     with pytest.raises(UsageError, match="group-lines"):
         evaluate([record("a.jpg", components=[EXIT], stages=[{"name": "swt"}])], load_truth(gt))
+
+
+def test_end_to_end_scores_texts_and_says_when_either_side_has_none(gt, run_eval):
+    piped = line("a.jpg", words=[EXIT | {"text": "EXIT"}]) + line("b.jpg", words=[EXIT])
+    scores = json.loads(run_eval("--protocol end-to-end --json", piped).stdout)
+    assert (scores["precision"], scores["recall"]) == (1, 0.5)
+    unread = record("a.jpg", words=[EXIT], stages=[{"name": "textmap"}])
+    with pytest.raises(UsageError, match="read-words"):
+        evaluate([unread], load_truth(gt), "end-to-end")
+    (gt / "gt_a.txt").write_text("10, 10, 49, 19\n")
+    with pytest.raises(InputError, match="needs truth with texts"):
+        evaluate([], load_truth(gt / "gt_a.txt"), "end-to-end")

@@ -6,7 +6,7 @@ import pytest
 from handmade import add_word, flat, load_image, names_in, record_for, save_image, save_records
 
 from scenetext.core.errors import InputError, UsageError
-from scenetext.outputs.cells import csv_cell, path_cell
+from scenetext.core.text import csv_cell, path_cell
 from scenetext.outputs.folder import OutputFolder
 
 

@@ -3,9 +3,9 @@ import pytest
 
 from scenetext.formats.truth import Region, rectangle
 from scenetext.scoring import Counts, score_pixels, score_polygons
-from scenetext.scoring.overlaps import find_overlaps
+from scenetext.scoring.overlaps import covered_shares, find_overlaps
 
-POLYGON_PROTOCOLS = ["deteval", "icdar13", "iou", "chars"]
+POLYGON_PROTOCOLS = ["deteval", "icdar13", "iou", "coverage", "chars"]
 WORD = (0, 0, 100, 20)
 
 
@@ -78,7 +78,7 @@ def test_iou_sees_the_polygon_in_either_winding():
     assert score_polygons([Region(strip)], [rectangle(0, 0, 110, 100)], "iou").counts.f == 0
 
 
-@pytest.mark.parametrize("protocol", POLYGON_PROTOCOLS)
+@pytest.mark.parametrize("protocol", [name for name in POLYGON_PROTOCOLS if name != "coverage"])
 def test_flat_and_crossed_detections_do_no_harm(protocol):
     odd = [[[5, 5], [5, 5], [5, 5]], [[0, 0], [9, 0], [20, 0]], [[0, 0], [9, 9], [9, 0], [0, 9]]]
     assert score_polygons([Region(rectangle(*WORD))], odd, protocol).false == [0, 1, 2]
@@ -133,3 +133,70 @@ def test_scores_are_bounded_and_ignore_position_and_scale(protocol):
         counts = result.counts
         assert 0 <= counts.recall_credit <= counts.truth - len(result.missed)
         assert 0 <= counts.precision_credit <= counts.detections - len(result.false)
+
+
+@pytest.mark.parametrize(
+    ("detections", "expected"),
+    [
+        ([(0, 0, 50, 20)], (1, 1)),
+        ([(0, 0, 49, 20)], (1, 0)),
+        ([(0, 0, 25, 20), (75, 0, 500, 90)], (1, 1)),
+        ([(0, 0, 30, 20), (10, 0, 40, 20)], (1, 0)),
+        ([WORD, (100, 0, 200, 20)], (0.5, 1)),
+        ([WORD, (0, 59, 100, 99)], (1, 1)),
+    ],
+)
+def test_coverage_asks_for_half_of_a_word_under_all_detections_together(detections, expected):
+    assert rates(score([WORD], detections, "coverage", ignored=[(0, 40, 100, 60)])) == expected
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_covered_shares_are_those_that_counting_pixels_gives(seed):
+    rng = np.random.default_rng(seed)
+    below, above = random_boxes(rng, 8), random_boxes(rng, 20)
+    canvas = np.zeros((220, 220))
+    for left, top, right, bottom in above:
+        canvas[top:bottom, left:right] = 1
+    shares = covered_shares([rectangle(*box) for box in below], [rectangle(*box) for box in above])
+    assert shares == pytest.approx([canvas[b[1] : b[3], b[0] : b[2]].mean() for b in below])
+
+
+def read(truth, detections):
+    """Words read, missed and false. Both map boxes to texts."""
+    regions = [Region(rectangle(*box), text, text == "###") for box, text in truth.items()]
+    polygons = [rectangle(*box) for box in detections]
+    counts = score_polygons(regions, polygons, "end-to-end", list(detections.values())).counts
+    return counts.recall_credit, counts.missed, counts.false
+
+
+@pytest.mark.parametrize(
+    ("true", "found", "expected"),
+    [
+        ("Café,", "CAFE", (1, 0, 0)),
+        ("No 10 & no", "no", (1, 2, 0)),
+        ("no", "no no - yes", (1, 0, 2)),
+        ("note", "no te", (0, 1, 2)),
+        ("출구", "입구", (0, 1, 1)),
+        ("exit", None, (0, 1, 0)),
+        (None, "exit", (0, 0, 0)),
+    ],
+)
+def test_end_to_end_compares_words_on_letters_and_digits(true, found, expected):
+    assert read({WORD: true}, {WORD: found}) == expected
+
+
+def test_end_to_end_is_fair_to_words_and_lines_and_needs_an_overlap():
+    words, line = {(0, 0, 45, 20): "way", (55, 0, 100, 20): "out"}, {WORD: "way out"}
+    assert read(words, line) == read(line, words) == (2, 0, 0)
+    assert read(line, {(0, 20, 100, 40): "way out"}) == (0, 2, 2)
+
+
+def test_a_word_that_grazes_its_like_leaves_it_to_the_better_fit():
+    cells = {(0, 0, 20, 20): "0", (0, 22, 20, 42): "0"}
+    assert read(cells, {(0, 19, 20, 42): "0", (0, 0, 20, 18): "0"}) == (2, 0, 0)
+
+
+@pytest.mark.parametrize(("reach", "false"), [(30, 1), (31, 0)])
+def test_other_words_are_forgiven_over_dont_care_regions_taken_together(reach, false):
+    truth = {(0, 0, 20, 20): "###", (10, 0, reach, 20): "###", (60, 0, 100, 20): "out"}
+    assert read(truth, {WORD: "way out"}) == (1, 0, false)

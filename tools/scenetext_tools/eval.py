@@ -29,10 +29,11 @@ def command(
         ),
     ],
     protocol: Annotated[
-        Literal["deteval", "icdar13", "iou", "chars", "pixels"],
+        Literal["deteval", "icdar13", "iou", "coverage", "end-to-end", "chars", "pixels"],
         typer.Option(
             help="deteval and icdar13 forgive split and merged boxes; iou matches polygons one to"
-            " one; chars and pixels score components."
+            " one; coverage asks only whether text was missed; end-to-end scores what was read;"
+            " chars and pixels score components."
         ),
     ] = "deteval",
     level: Annotated[

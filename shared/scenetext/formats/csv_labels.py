@@ -4,9 +4,9 @@ import csv
 from collections.abc import Iterator
 
 from scenetext.core.errors import InputError
+from scenetext.core.text import csv_cell
 from scenetext.formats.files import File
 from scenetext.formats.truth import Entry, Region, Truth, labelled_region, rectangle
-from scenetext.outputs.cells import csv_cell
 
 _SIDES = ("left", "top", "right", "bottom")
 

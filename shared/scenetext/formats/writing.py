@@ -13,9 +13,9 @@ import shapely
 from scenetext.core.errors import InputError
 from scenetext.core.geometry import extent_of, outline
 from scenetext.core.records import Outlined, Polygon, Record
+from scenetext.core.text import csv_cell, path_cell
 from scenetext.formats.files import part_suffix
 from scenetext.formats.truth import Level
-from scenetext.outputs.cells import csv_cell, path_cell
 
 CSV_COLUMNS = "image,page,frame,time,level,id,track,left,top,right,bottom,angle,score,polygon,text"
 

@@ -10,9 +10,9 @@ from typing import IO
 
 from scenetext.core.errors import InputError, UsageError
 from scenetext.core.records import Item, Record
+from scenetext.core.text import path_cell
 from scenetext.io.partial_files import whole_file
 from scenetext.io.sources import file_of
-from scenetext.outputs.cells import path_cell
 from scenetext.outputs.folder import OutputFolder
 from scenetext.outputs.saving import write
 

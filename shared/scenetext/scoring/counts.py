@@ -3,7 +3,7 @@
 from dataclasses import astuple, dataclass, field
 from typing import Literal
 
-Protocol = Literal["deteval", "icdar13", "iou", "chars", "pixels"]
+Protocol = Literal["deteval", "icdar13", "iou", "coverage", "end-to-end", "chars", "pixels"]
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,11 @@ class Counts:
     """Truth that earned nothing."""
     false: int = 0
     """Detections that earned nothing."""
+
+    @classmethod
+    def of_matches(cls, found: int, missed: int, right: int, false: int) -> "Counts":
+        """One image's counts, under a protocol that gives no part credit."""
+        return cls(1, found + missed, right + false, found, right, missed, false)
 
     def __add__(self, other: "Counts") -> "Counts":
         return Counts(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from scenetext.core.errors import InputError
+from scenetext.core.errors import InputError, UsageError
 from scenetext.core.records import Record
 from scenetext.formats.files import image_key, pairing_stem
 from scenetext.formats.reading import ambiguous_stem
@@ -11,6 +11,12 @@ from scenetext.formats.truth import Entry, Level, Truth
 from scenetext.formats.truth_set import TruthSet
 from scenetext.scoring.counts import Counts, Protocol, Score
 from scenetext.scoring.records import score_labels, score_record
+
+_NEEDS = {
+    "chars": "STEM_GT.txt character rows",
+    "pixels": "STEM_GT.txt character rows and their masks",
+    "end-to-end": "texts",
+}
 
 
 @dataclass
@@ -75,21 +81,34 @@ def _wanted(truths: TruthSet, protocol: Protocol, only: set[str] | None) -> dict
     if not listed:
         raise InputError("none of the listed images is in the truth")
     suited = {key: truth for key, truth in listed.items() if _suits(truth, protocol)}
-    if len(suited) < len(listed) and not any(truth.regions for truth in suited.values()):
-        needs = "STEM_GT.txt character rows" + (" and their masks" if protocol == "pixels" else "")
+    if len(suited) < len(listed) and not any(map(_has_words, suited.values())):
+        needs = _NEEDS[protocol]
         raise InputError(f"the protocol {protocol} needs truth with {needs}, and this has none")
     return suited
 
 
 def _suits(truth: Truth, protocol: Protocol) -> bool:
     """Whether the truth has what the protocol scores. A picture without text suits them all."""
+    if protocol == "end-to-end":
+        return not _has_words(truth) or any(region.text for region in truth.regions)
     if protocol == "chars":
         return bool(truth.characters) or not truth.regions
     return protocol != "pixels" or truth.mask_file is not None or not truth.regions
+
+
+def _has_words(truth: Truth) -> bool:
+    return not all(region.ignore for region in truth.regions)
+
+
+def _is_unread(record: Record) -> bool:
+    has_text = any(item.text for item in (*record.words, *record.lines))
+    return bool(record.words and record.stages) and not (has_text or record.has_run("read-words"))
 
 
 def _score(truth: Truth, result: Record | Entry, evaluation: Evaluation, level: Level) -> Score:
     if isinstance(result, Entry):
         return score_labels(truth, result.truth, evaluation.protocol, result.origin)
     result.require(evaluation.level)
+    if evaluation.protocol == "end-to-end" and _is_unread(result):
+        raise UsageError(f"{result.label}: has no texts yet; run `read-words` or `detect --read`")
     return score_record(truth, result, evaluation.protocol, level)

@@ -58,15 +58,32 @@ def find_overlaps(
         return []
     labelled = _shapes([region.polygon for region in truth], upright)
     found = _shapes(detections, upright)
-    rows, columns = shapely.STRtree(found).query(labelled)
-    order = np.lexsort((columns, rows))
-    rows, columns = rows[order], columns[order]
+    rows, columns = _nearby(labelled, found)
     shared = _shared_areas(labelled[rows], found[columns], upright)
     rows, columns, shared = rows[shared > 0], columns[shared > 0], shared[shared > 0]
     truth_area, found_area = shapely.area(labelled)[rows], shapely.area(found)[columns]
     ratios = shared / truth_area, shared / found_area, shared / (truth_area + found_area - shared)
     fields = (values.tolist() for values in (rows, columns, *ratios))
     return [Overlap(*values) for values in zip(*fields, strict=True)]
+
+
+def covered_shares(
+    polygons: Sequence[ArrayLike], covers: Sequence[ArrayLike]
+) -> NDArray[np.float64]:
+    """The share of each polygon that lies in any of `covers`, which may overlap each other."""
+    if not len(polygons) or not len(covers):
+        return np.zeros(len(polygons))
+    below, above = _shapes(polygons, upright=False), _shapes(covers, upright=False)
+    rows, columns = _nearby(below, above)
+    # Each round takes every polygon's next cover out of it.
+    rounds = np.arange(len(rows)) - np.searchsorted(rows, rows)
+    bare = below.copy()
+    for number in range(rounds.max(initial=-1) + 1):
+        due = rounds == number
+        bare[rows[due]] = shapely.difference(bare[rows[due]], above[columns[due]])
+    areas = shapely.area(below)
+    shares = (areas - shapely.area(bare)) / np.where(areas > 0, areas, 1)
+    return np.asarray(shares.round(9))  # so that exactly a half is not a hair under
 
 
 def open_ledger(
@@ -89,6 +106,12 @@ def _shapes(polygons: Sequence[ArrayLike], upright: bool) -> NDArray[np.object_]
     if upright:
         return np.asarray(shapely.box(*shapely.bounds(shapes).T))
     return np.asarray(shapely.make_valid(shapes, method="structure", keep_collapsed=False))
+
+
+def _nearby(first: NDArray[np.object_], second: NDArray[np.object_]) -> NDArray[np.intp]:
+    """(2, m) positions of the pairs whose boxes meet, in order."""
+    pairs = shapely.STRtree(second).query(first)
+    return np.asarray(pairs[:, np.lexsort(pairs[::-1])])
 
 
 def _shared_areas(

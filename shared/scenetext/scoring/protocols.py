@@ -7,7 +7,9 @@ from numpy.typing import ArrayLike, NDArray
 
 from scenetext.formats.truth import Region, character_window
 from scenetext.scoring.counts import Counts, Protocol, Score
+from scenetext.scoring.coverage import score_coverage
 from scenetext.scoring.deteval import score_areas
+from scenetext.scoring.end_to_end import score_end_to_end
 from scenetext.scoring.overlaps import find_overlaps, open_ledger
 
 MIN_IOU = 0.5  # ICDAR 2015
@@ -16,14 +18,26 @@ CHARACTER_OVERLAP = 0.8  # the stroke paper's Eq. 4
 
 
 def score_polygons(
-    truth: Sequence[Region], detections: Sequence[ArrayLike], protocol: Protocol = "deteval"
+    truth: Sequence[Region],
+    detections: Sequence[ArrayLike],
+    protocol: Protocol = "deteval",
+    texts: Sequence[str | None] | None = None,
 ) -> Score:
-    """Score (n, 2) pixel-edge polygons. For `chars`, pass the truth's characters."""
+    """Score (n, 2) pixel-edge polygons.
+
+    For `chars`, pass the truth's characters; for `end-to-end`, the detections' `texts`.
+    """
     match protocol:
         case "deteval" | "icdar13":
             return score_areas(truth, detections, deteval=protocol == "deteval")
         case "iou":
             return _score_iou(truth, detections)
+        case "coverage":
+            return score_coverage(truth, detections)
+        case "end-to-end":
+            if texts is None or len(texts) != len(detections):
+                raise ValueError("end-to-end needs a text, or None, for each detection")
+            return score_end_to_end(truth, detections, texts)
         case "chars":
             return _score_characters(truth, detections)
     raise ValueError(f"the protocol {protocol!r} does not score polygons")
@@ -39,7 +53,7 @@ def score_pixels(
             cared[character_window(character)] = False
     ink, detected = ink & cared, detected & cared
     truth, found, both = (int(np.count_nonzero(m)) for m in (ink, detected, ink & detected))
-    return Score(Counts(1, truth, found, both, both, truth - both, found - both))
+    return Score(Counts.of_matches(both, truth - both, both, found - both))
 
 
 def _score_iou(truth: Sequence[Region], detections: Sequence[ArrayLike]) -> Score:

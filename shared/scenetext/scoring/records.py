@@ -21,15 +21,14 @@ def score_record(
     if protocol == "pixels":
         return _score_ink(truth, _painted(record), record.image)
     items = scored_items(record, protocol, level or truth.level)
+    by_boxes = protocol in ("deteval", "icdar13")
     outlines = [
-        item.polygon
-        if protocol == "iou" and isinstance(item, Word | Line)
-        else box_corners(item.box)
+        box_corners(item.box) if by_boxes or isinstance(item, Component) else item.polygon
         for item in items
     ]
-    return score_polygons(
-        truth.characters if protocol == "chars" else truth.regions, outlines, protocol
-    )
+    texts = [None if isinstance(item, Component) else item.text for item in items]
+    wanted = truth.characters if protocol == "chars" else truth.regions
+    return score_polygons(wanted, outlines, protocol, texts)
 
 
 def score_labels(truth: Truth, found: Truth, protocol: Protocol, name: str) -> Score:
@@ -41,7 +40,8 @@ def score_labels(truth: Truth, found: Truth, protocol: Protocol, name: str) -> S
         return _score_ink(truth, None if mask is None else mask != 0, name)
     wanted = truth.characters if protocol == "chars" else truth.regions
     given = found.characters if protocol == "chars" and found.characters else found.regions
-    return score_polygons(wanted, [region.polygon for region in given], protocol)
+    texts = [region.text for region in given]
+    return score_polygons(wanted, [region.polygon for region in given], protocol, texts)
 
 
 def scored_items(

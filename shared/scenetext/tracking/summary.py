@@ -9,7 +9,7 @@ import msgspec
 
 from scenetext.core.records import Line, Record, Word
 from scenetext.core.straighten import length_and_height
-from scenetext.outputs.cells import path_cell
+from scenetext.core.text import path_cell
 from scenetext.tracking.follower import SLACK
 
 SPAN = ("first_frame", "last_frame", "first_time", "last_time")

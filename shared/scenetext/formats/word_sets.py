@@ -1,0 +1,55 @@
+"""Cropped words with their texts, for training and scoring a reader."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+import numpy as np
+from numpy.typing import NDArray
+
+from scenetext.core.errors import InputError
+from scenetext.formats.files import File, decode_lines, list_files, read_files
+from scenetext.io.stills import decode_still
+
+LISTING = "labels.txt"
+
+
+@dataclass(frozen=True)
+class CroppedWord:
+    name: str
+    """As the listing gives it."""
+    text: str
+    file: File
+    content: bytes
+    """Still encoded, so that a large set fits in memory."""
+
+    def pixels(self) -> NDArray[np.uint8]:
+        """(height, width, 3) RGB."""
+        return decode_still(self.content, str(self.file)).pixels
+
+
+def load_word_set(path: Path) -> list[CroppedWord]:
+    """The words that each `labels.txt` in a folder or zip lists, in its order."""
+    files = list_files(path)
+    by_path = {PurePosixPath(str(file)): file for file in files}
+    listed = []
+    for listing in (file for file in files if file.name == LISTING):
+        for place, name, text in read_listing(listing):
+            image = by_path.get(PurePosixPath(str(listing)).parent / name)
+            if image is None:
+                raise InputError(f"{place}: there is no image {name!r}")
+            listed.append((name, text, image))
+    if not listed:
+        raise InputError(f"{path}: holds no {LISTING} with rows of a file name, a tab and a text")
+    contents = read_files([image for _, _, image in listed])
+    return [CroppedWord(*row, content) for row, (_, content) in zip(listed, contents, strict=True)]
+
+
+def read_listing(listing: File) -> Iterator[tuple[str, str, str]]:
+    """Each row's place, file name and text."""
+    for number, line in enumerate(decode_lines(listing, listing.read_bytes()), start=1):
+        name, tab, text = line.partition("\t")
+        if tab:
+            yield f"{listing}:{number}", name.strip().replace("\\", "/"), text.strip()
+        elif line.strip():
+            raise InputError(f"{listing}:{number}: expected a file name, a tab and a text")
