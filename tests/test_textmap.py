@@ -9,7 +9,6 @@ from scenetext.core.geometry import Extent
 from scenetext.core.picture import Picture
 from scenetext.formats.truth import Region, Truth, rectangle
 from scenetext.scoring import score_polygons
-from scenetext.stages.stroke import sites
 from scenetext.stages.textmap.channels import STRIDE, Channel
 from scenetext.stages.textmap.maps import Maps, compute_maps, logit
 from scenetext.stages.textmap.proposals import read_proposals
@@ -128,15 +127,6 @@ def test_fused_gives_each_word_its_characters_and_their_colour():
     assert len(word.components) == 5
     for character in record.components:
         assert character.color == pytest.approx((0xB0, 0x10, 0x20), abs=12)
-
-
-def test_a_page_past_the_limit_keeps_every_word_and_says_which_lack_characters(monkeypatch, caplog):
-    page = pictures.prose(700, 400, 24)
-    monkeypatch.setattr(sites, "MOST_LETTER_SQUARES", len(page.boxes))
-    record = scenetext.detect(page.pixels)
-    assert len(record.words) == pytest.approx(len(page.boxes), rel=0.05)
-    assert 0.2 < np.mean([bool(word.components) for word in record.words]) < 0.7
-    assert "characters are sought in" in caplog.text
 
 
 @pytest.mark.parametrize("pixels", [pictures.noise(640, 480), pictures.foliage(640, 480)])

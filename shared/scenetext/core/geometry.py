@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 
 from scenetext.core.records import Box, Polygon
 
+STACK_ASPECT = 2.0
+
 
 class Outline(TypedDict):
     """The geometric fields of a word or line: `Word(id=..., **outline(...))`."""
@@ -62,11 +64,46 @@ def extent_of(points: ArrayLike, angle: float) -> Extent:
     return Extent(angle, min(along), min(down), max(along), max(down))
 
 
-def is_stack(polygon: Polygon) -> bool:
+def spine(polygon: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+    """Points along the middle of the text, and the vector from its top to its bottom at each.
+
+    The polygon has n points along the top and n back along the bottom. Any other is taken as the
+    rectangle around it that lies along its first side.
+    """
+    points = np.asarray(polygon, float)
+    if len(points) % 2 or len(points) < 4:
+        points = extent_of(points, angle_of(*(points[1] - points[0]))).corners()
+    top, bottom = points[: len(points) // 2], points[::-1][: len(points) // 2]
+    return (top + bottom) / 2, bottom - top
+
+
+def length_and_height(polygon: ArrayLike) -> tuple[float, float]:
+    """Along the text and across it, also where it curves. Each is at least 1."""
+    if isinstance(polygon, list) and len(polygon) == 4:  # Nearly every word, and far quicker so.
+        (ax, ay), (bx, by), (cx, cy), (dx, dy) = polygon
+        length = math.hypot(bx + cx - ax - dx, by + cy - ay - dy) / 2
+        height = (math.hypot(dx - ax, dy - ay) + math.hypot(cx - bx, cy - by)) / 2
+    else:
+        middle, down = spine(polygon)
+        length, height = np.hypot(*np.diff(middle, axis=0).T).sum(), np.hypot(*down.T).mean()
+    return max(float(length), 1), max(float(height), 1)
+
+
+def thickness(polygon: ArrayLike) -> float:
+    """The shorter of the two, which sets the scale at which a word's strokes are looked at."""
+    return min(length_and_height(polygon))
+
+
+def text_height(polygon: ArrayLike) -> float:
+    """The letters' height, for margins and gaps. That of a stack is less than its outline's."""
+    length, height = length_and_height(polygon)
+    return min(height, STACK_ASPECT * length)
+
+
+def is_stack(polygon: ArrayLike) -> bool:
     """Whether a word is much taller than long: letters above one another, or a lone I or 1."""
-    top_left, top_right, *_, bottom_left = polygon
-    is_tall = math.dist(top_left, bottom_left) > 1.5 * math.dist(top_left, top_right)
-    return len(polygon) == 4 and is_tall
+    length, height = length_and_height(polygon)
+    return height > STACK_ASPECT * length
 
 
 def box_corners(boxes: ArrayLike) -> np.ndarray:

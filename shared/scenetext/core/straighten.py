@@ -3,27 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from scenetext.core.geometry import angle_of, extent_of
+from scenetext.core.geometry import length_and_height, spine
 from scenetext.core.picture import Picture
-
-
-def spine(polygon: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    """Points along the middle of the text, and the vector from its top to its bottom at each.
-
-    The polygon has n points along the top and n back along the bottom. Any other is taken as the
-    rectangle around it that lies along its first side.
-    """
-    points = np.asarray(polygon, float)
-    if len(points) % 2 or len(points) < 4:
-        points = extent_of(points, angle_of(*(points[1] - points[0]))).corners()
-    top, bottom = points[: len(points) // 2], points[::-1][: len(points) // 2]
-    return (top + bottom) / 2, bottom - top
-
-
-def length_and_height(polygon: ArrayLike) -> tuple[float, float]:
-    middle, down = spine(polygon)
-    length = np.hypot(*np.diff(middle, axis=0).T).sum()
-    return max(float(length), 1), max(float(np.hypot(*down.T).mean()), 1)
 
 
 def straighten(

@@ -4,10 +4,10 @@ from typing import Literal
 
 import numpy as np
 
-from scenetext.core.geometry import extent_of
+from scenetext.core.geometry import extent_of, length_and_height, text_height
 from scenetext.core.picture import Picture
 from scenetext.core.records import Item, Outlined, Record
-from scenetext.core.straighten import length_and_height, straighten
+from scenetext.core.straighten import straighten
 from scenetext.outputs.shapes import polygon_of
 
 CropLevel = Literal["words", "lines", "chars"]
@@ -39,6 +39,6 @@ def crop(picture: Picture, item: Item, angle: float, pad: float, height: int) ->
     polygon = polygon_of(item)
     if not isinstance(item, Outlined):
         polygon = extent_of(polygon, angle).corners()
-    length, size = length_and_height(polygon)
-    pad *= min(1, 2 * length / size)  # A stack of letters is far taller than its letters.
+    size = length_and_height(polygon)[1]
+    pad *= text_height(polygon) / size
     return straighten(picture, polygon, height or round(size * (1 + 2 * pad)), pad, pad)

@@ -7,10 +7,10 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from scenetext.core import geometry
 from scenetext.core.geometry import box_corners
 from scenetext.core.masks import Mask
 from scenetext.core.records import Box, Component, Item, Outlined
-from scenetext.core.straighten import length_and_height
 
 _SHIFT = 4  # bits of sub-pixel precision for OpenCV's drawing
 
@@ -23,8 +23,7 @@ def polygon_of(item: Item) -> np.ndarray:
 
 def text_height(item: Item) -> float:
     """The letters' height, which for a curve or a stack is less than the outline's."""
-    length, height = length_and_height(polygon_of(item))
-    return min(height, 3 * length)
+    return geometry.text_height(polygon_of(item))
 
 
 def window_around(points: ArrayLike, reach: float, width: int, height: int) -> Box:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from scenetext.core.geometry import length_and_height
 from scenetext.core.records import Outlined
-from scenetext.core.straighten import length_and_height
 from scenetext.tracking.appearance import Frame, Sighting, Template
 from scenetext.tracking.options import TrackOptions
 from scenetext.tracking.overlaps import SAME_PLACE, Overlap, overlaps

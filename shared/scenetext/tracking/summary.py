@@ -7,8 +7,8 @@ from typing import Any, Literal, TextIO
 
 import msgspec
 
+from scenetext.core.geometry import length_and_height
 from scenetext.core.records import Line, Record, Word
-from scenetext.core.straighten import length_and_height
 from scenetext.core.text import path_cell
 from scenetext.tracking.follower import SLACK
 

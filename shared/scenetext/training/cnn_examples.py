@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 import shapely
 
-from scenetext.core.geometry import Extent, text_axes
+from scenetext.core.geometry import Extent, length_and_height, spine, text_axes
 from scenetext.core.picture import Picture
 from scenetext.core.records import Polygon
-from scenetext.core.straighten import length_and_height, spine, straighten
+from scenetext.core.straighten import straighten
 from scenetext.formats.truth import Sample, Truth
 from scenetext.stages.verify.strips import (
     BACKGROUND,

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from scenetext.core.boxes import overlapping_pairs
+from scenetext.core.boxes import nms, overlapping_pairs
 from scenetext.core.mask_batch import MaskBatch
 from scenetext.core.records import Component
 from scenetext.stages.cold.forest import Table
-from scenetext.stages.grouping.component_chains import survivors
 from scenetext.stages.grouping.component_shapes import QUARTER, STEP, TURN, Shapes
 
 MIN_SCORE = 0.12
@@ -37,7 +36,7 @@ def describe_context(
         :, (shared > DUPLICATE_IOU * (areas.sum(axis=0) - shared)) & np.equal(*dark[pairs])
     ]
     merit = scores[likely] - COARSE_PENALTY * own.take(likely).select(["level", "in_color"]).sum(1)
-    best = survivors(twins, np.argsort(np.argsort(-merit, kind="stable")))
+    best = nms(twins, np.argsort(np.argsort(-merit, kind="stable")))
     votes = np.bincount(twins.ravel(), scores[likely][twins[::-1].ravel()], len(likely))
     chosen = likely[best]
     columns = {"score": scores[chosen], "twins": votes[best]}

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenetext.core.boxes import overlapping_pairs
+from scenetext.core.boxes import nms, overlapping_pairs
 from scenetext.core.records import Component
 from scenetext.stages.grouping.component_links import Links, find_links
 from scenetext.stages.grouping.component_options import ComponentLinkOptions
@@ -80,18 +80,7 @@ def distinct(components: Sequence[Component], shapes: Shapes) -> np.ndarray:
     run_together = (sizes[:, 0] / sizes[:, 1] - 1).clip(0, 1)
     scores = np.array([each.score or 0 for each in components]) - _RUN_TOGETHER_COST * run_together
     rank = np.argsort(np.lexsort((-sizes.prod(axis=1), -scores)))
-    return survivors(pairs[:, same], rank)
-
-
-def survivors(rivals: np.ndarray, rank: np.ndarray) -> np.ndarray:
-    """Positions that remain when each, from rank 0 on, removes its rivals in the (2, m) pairs."""
-    better, worse = np.where(rank[rivals[0]] < rank[rivals[1]], rivals, rivals[::-1])
-    order = np.argsort(rank[better], kind="stable")
-    alive = [True] * len(rank)
-    for winner, loser in zip(better[order].tolist(), worse[order].tolist(), strict=True):
-        if alive[winner]:
-            alive[loser] = False
-    return np.flatnonzero(alive)
+    return nms(pairs[:, same], rank)
 
 
 def _paths(links: Links) -> Iterator[Chain]:

@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenetext.core.boxes import overlapping_pairs
+from scenetext.core.boxes import nms, overlapping_pairs
 from scenetext.core.geometry import Extent, extent_of
 from scenetext.core.records import Component
-from scenetext.stages.grouping.component_chains import Chain, survivors
+from scenetext.stages.grouping.component_chains import Chain
 from scenetext.stages.grouping.component_shapes import QUARTER, STEP, Shapes
 
 _TRIAL_TURNS = np.arange(-STEP, STEP + 1)
@@ -118,7 +118,7 @@ def unrivalled(
         if max(along, 0) * max(across, 0)
         > max_overlap * min(other.length * other.height, areas[better])
     ]
-    return [rows[index] for index in survivors(np.array(rivals, int).reshape(-1, 2).T, rank)]
+    return [rows[index] for index in nms(np.array(rivals, int).reshape(-1, 2).T, rank)]
 
 
 def with_leftovers(

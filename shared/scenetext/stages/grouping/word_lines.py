@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scenetext.core.boxes import overlapping_pairs
-from scenetext.core.geometry import Extent, angle_of, extent_of, text_axes
+from scenetext.core.geometry import STACK_ASPECT, Extent, angle_of, extent_of, text_axes
 from scenetext.core.records import Word
 
 _HEIGHT_RATIO = 2.0
@@ -15,8 +15,6 @@ _TURN = 25.0
 _STEEP = 50.0
 _BENT = 14.0
 """A line whose words turn by more degrees than this gets an outline that follows them."""
-_TALL = 2.0
-"""A word this many times as high as it is long is a stack of letters, or else a lone I or 1."""
 _STACK_GAP = 0.8
 _PAIRS_AT_ONCE = 50_000
 _ENTRY, _EXIT = 0, 1
@@ -129,7 +127,7 @@ def chain_words(words: Sequence[Word], max_gap: float) -> list[list[Word]]:
             for word, extent in zip(words, extents, strict=True)
         ]
     )
-    beside = pairs[tallness[pairs].min(axis=1) < _TALL]
+    beside = pairs[tallness[pairs].min(axis=1) < STACK_ASPECT]
     chains = chained(range(len(words)), beside, max_gap, stacked=False)
 
     narrow = [chain[0] for chain in chains if len(chain) == 1 and tallness[chain[0]] > 0.75]

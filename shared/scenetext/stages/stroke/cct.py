@@ -5,18 +5,19 @@ from itertools import pairwise
 
 import numpy as np
 
+from scenetext.core.boxes import nms, pairs_with_iou
 from scenetext.core.geometry import text_axes
 from scenetext.core.mask_batch import MaskBatch, load_batch, store_batch
 from scenetext.core.picture import Picture
 from scenetext.core.records import Component, Record
-from scenetext.stages.grouping.component_chains import Chain, chain_components, survivors
+from scenetext.stages.characters.segmentation import segment_words
+from scenetext.stages.grouping.component_chains import Chain, chain_components
 from scenetext.stages.grouping.component_lines import evidence, line_angle
 from scenetext.stages.grouping.component_shapes import Shapes
 from scenetext.stages.stroke.growth import INK_FIELDS, ColorRule, SearchLimits, describe, search
 from scenetext.stages.stroke.options import CctOptions
 from scenetext.stages.stroke.regions import Regions
-from scenetext.stages.stroke.sites import overlaps, sites, state_ink
-from scenetext.stages.stroke.word_characters import complete_words
+from scenetext.stages.stroke.sites import sites, state_ink
 
 _THIRD_CHANNEL_SLACK = 5.0  # Section 3.3 (2).
 _DUPLICATE_OVERLAP = 0.5
@@ -27,7 +28,7 @@ Route = tuple[float, float, float]
 
 def run(record: Record, picture: Picture, options: CctOptions) -> None:
     if record.works_by_words():
-        complete_words(record, picture, options)
+        segment_words(record, picture, options)
     elif record.components:
         _complete_lines(record, picture, options)
 
@@ -83,6 +84,6 @@ def _routes(chain: Chain, shapes: Shapes, options: CctOptions) -> list[tuple[int
 def _not_yet_known(record: Record, masks: MaskBatch) -> np.ndarray:
     known = np.array([component.box for component in record.components])
     boxes = np.vstack([known, masks.boxes(record.width, record.height)])
-    pairs, overlap = overlaps(boxes)
+    pairs, overlap = pairs_with_iou(boxes)
     rivals = pairs[:, (overlap > _DUPLICATE_OVERLAP) & (pairs[1] >= len(known))]
-    return survivors(rivals, np.arange(len(boxes)))[len(known) :] - len(known)
+    return nms(rivals, np.arange(len(boxes)))[len(known) :] - len(known)

@@ -5,14 +5,14 @@ from collections import Counter
 
 import numpy as np
 
+from scenetext.core.boxes import nms, pairs_with_iou
 from scenetext.core.mask_batch import MaskBatch, load_batch, store_batch
 from scenetext.core.picture import Picture
 from scenetext.core.records import Component, Record
-from scenetext.stages.grouping.component_chains import survivors
 from scenetext.stages.stroke.growth import INK_FIELDS, ColorRule, describe, extend
 from scenetext.stages.stroke.options import SceOptions
 from scenetext.stages.stroke.regions import Regions
-from scenetext.stages.stroke.sites import overlaps, sites, state_ink
+from scenetext.stages.stroke.sites import sites, state_ink
 
 _MIN_SIDE = 7
 _MAX_ELONGATION = 15
@@ -52,12 +52,12 @@ def _worth_keeping(record: Record, masks: MaskBatch, source: np.ndarray) -> np.n
     """Leave out specks, rules, and the coarser of two readings of the same ink."""
     longer, shorter = masks.windows[:, 2:].max(axis=1), masks.windows[:, 2:].min(axis=1)
     shaped = np.flatnonzero((longer >= _MIN_SIDE) & (longer <= _MAX_ELONGATION * shorter))
-    pairs, overlap = overlaps(masks.take(shaped).boxes(record.width, record.height))
+    pairs, overlap = pairs_with_iou(masks.take(shaped).boxes(record.width, record.height))
     pairs = pairs[:, overlap > _DUPLICATE_OVERLAP]
     seeds = [[record.components[seed] for seed in side] for side in source[shaped[pairs]].tolist()]
     alike = [(a.polarity, a.word) == (b.polarity, b.word) for a, b in zip(*seeds, strict=True)]
     rank = np.argsort(np.argsort(-masks.scales[shaped], kind="stable"))
-    kept: np.ndarray = shaped[survivors(pairs[:, np.array(alike, bool)], rank)]
+    kept: np.ndarray = shaped[nms(pairs[:, np.array(alike, bool)], rank)]
     return kept
 
 

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from scenetext.core.boxes import overlapping_pairs
-from scenetext.core.geometry import extent_of
+from scenetext.core.geometry import thickness
 from scenetext.core.mask_batch import MaskBatch
 from scenetext.core.picture import Picture, View
 from scenetext.core.records import Component, Record, Word
@@ -17,36 +16,6 @@ POLARITIES = ("dark", "light")
 _WORD_MARGIN = 0.25
 """The surroundings of a word that are looked at, in its heights."""
 _MAX_WORD_PIXELS = 4e6
-_THINNEST = 8
-MOST_LETTER_SQUARES = 60_000
-"""Words are searched until their boxes would hold this many squares of their own height."""
-
-
-def word_height(word: Word) -> float:
-    """Its thickness, also where it curves: area over length."""
-    polygon = word.polygon
-    if len(polygon) == 4:
-        (ax, ay), (bx, by), (cx, cy), (dx, dy) = polygon
-        area = abs((cx - ax) * (dy - by) - (cy - ay) * (dx - bx)) / 2
-        length = max(math.dist(polygon[0], polygon[1]), math.dist(polygon[1], polygon[2]))
-    else:
-        sides = zip(polygon, [*polygon[1:], *polygon[:1]], strict=True)
-        area = abs(sum(ax * by - ay * bx for (ax, ay), (bx, by) in sides)) / 2
-        extent = extent_of(polygon, word.angle)
-        length = max(extent.length, extent.height)
-    return max(area / max(length, 1), 1)
-
-
-def searched_words(record: Record) -> list[Word]:
-    """The words in which characters are sought: all, but for a limit that bounds memory."""
-    searched, room = [], float(MOST_LETTER_SQUARES)
-    for word in record.words:
-        left, top, right, bottom = word.box
-        squares = (right - left) * (bottom - top) / max(word_height(word), _THINNEST) ** 2
-        if squares <= room:
-            searched.append(word)
-            room -= squares
-    return searched
 
 
 def word_scale(word: Word, height: float, max_scale: float) -> float:
@@ -56,12 +25,12 @@ def word_scale(word: Word, height: float, max_scale: float) -> float:
     """
     left, top, right, bottom = word.box
     affordable = math.sqrt(_MAX_WORD_PIXELS / max((right - left) * (bottom - top), 1))
-    scale = min(2 * height / word_height(word), max_scale, affordable)
+    scale = min(2 * height / thickness(word.polygon), max_scale, affordable)
     return float(2.0 ** math.floor(math.log2(scale)))
 
 
 def word_view(picture: Picture, word: Word, scale: float) -> View:
-    margin = _WORD_MARGIN * word_height(word) + 2 / scale
+    margin = _WORD_MARGIN * thickness(word.polygon) + 2 / scale
     left, top, right, bottom = word.box
     return picture.view(scale, (left - margin, top - margin, right + margin, bottom + margin))
 
@@ -92,11 +61,3 @@ def state_ink(
     widths = (np.maximum(inks[:, STROKE_WIDTH], 1) / masks.scales).round(1).tolist()
     for component, box, color, width in zip(components, boxes, colors, widths, strict=True):
         component.box, component.color, component.stroke_width = tuple(box), tuple(color), width
-
-
-def overlaps(boxes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """(2, m) pairs of boxes that meet, and their intersection over union."""
-    pairs = overlapping_pairs(boxes).T
-    paired = boxes[pairs].astype(float)
-    shared = (paired[..., 2:].min(axis=0) - paired[..., :2].max(axis=0)).prod(axis=1)
-    return pairs, shared / ((paired[..., 2:] - paired[..., :2]).prod(axis=2).sum(axis=0) - shared)

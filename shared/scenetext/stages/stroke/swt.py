@@ -1,6 +1,5 @@
 """The `swt` stage."""
 
-import logging
 import math
 from collections.abc import Iterator
 
@@ -11,7 +10,7 @@ from scenetext.core.mask_batch import MaskBatch, load_batch, store_batch
 from scenetext.core.picture import Picture, View
 from scenetext.core.records import Component, Record
 from scenetext.stages.stroke.options import SwtOptions
-from scenetext.stages.stroke.sites import POLARITIES, searched_words, word_scale, word_view
+from scenetext.stages.stroke.sites import POLARITIES, word_scale, word_view
 from scenetext.stages.stroke.widths import stroke_width_transform
 
 _WORD_HEIGHT = 18
@@ -19,8 +18,6 @@ _WORD_HEIGHT = 18
 _SMALLEST_SIDE = 16
 _FAINTER = 0.6
 """Halving averages the noise away, so each coarser level can afford fainter edges."""
-
-log = logging.getLogger(__name__)
 
 
 def run(record: Record, picture: Picture, options: SwtOptions) -> None:
@@ -60,13 +57,7 @@ def _views(
 ) -> Iterator[tuple[View, float, int | None]]:
     """What to transform, each with its edge threshold and the id of its word."""
     if record.works_by_words():
-        words = searched_words(record)
-        if len(words) < len(record.words):
-            log.warning(
-                "%s: characters are sought in %d of its %d words; for more, use --region on parts",
-                *(record.label, len(words), len(record.words)),
-            )
-        for word in words:
+        for word in record.words:
             yield word_view(picture, word, word_scale(word, _WORD_HEIGHT, 2)), options.edge, word.id
         return
     left, top, right, bottom = picture.bounds

@@ -6,8 +6,9 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
+from scenetext.core.geometry import is_stack
 from scenetext.core.picture import Picture
-from scenetext.core.straighten import length_and_height, straighten
+from scenetext.core.straighten import straighten
 
 CHARACTERS = string.ascii_uppercase + string.digits
 BACKGROUND = len(CHARACTERS)  # The 37th class.
@@ -17,16 +18,13 @@ WIDTHS = (0.5, 1.0, 1.5)  # The paper's k: a window's width over the word's heig
 
 BAND_SCALE = round(WINDOW / min(WIDTHS))  # A band's columns to one word height.
 BAND_MARGIN = max(WIDTHS) / 2  # In word heights: enough to fill a window round the shortest word.
-_STACKED_ASPECT = 2.0
 _LEAST_DEVIATION = 2.0  # Grey levels, so that the noise on a blank wall is not blown up.
 
 
 def lengthwise(polygon: ArrayLike) -> np.ndarray:
     """A tall quadrilateral turned to run downwards, as stacked letters do. Others as they are."""
     points = np.asarray(polygon, float)
-    length, height = length_and_height(points)
-    stacked = len(points) == 4 and height > _STACKED_ASPECT * length
-    return np.roll(points, -1, axis=0) if stacked else points
+    return np.roll(points, -1, axis=0) if len(points) == 4 and is_stack(points) else points
 
 
 def band_of(picture: Picture, polygon: ArrayLike) -> np.ndarray:

@@ -7,25 +7,22 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
+from scenetext.core.boxes import nms, pairs_with_iou
 from scenetext.core.errors import UsageError
-from scenetext.core.geometry import is_stack, text_axes
+from scenetext.core.geometry import is_stack, text_axes, thickness
 from scenetext.core.mask_batch import MaskBatch, load_batch, store_batch
 from scenetext.core.picture import Picture, View
 from scenetext.core.records import Component, Record, Word
-from scenetext.stages.grouping.component_chains import survivors
+from scenetext.stages.characters.ink import CORE, RIM, separate_characters
 from scenetext.stages.stroke.growth import BACKGROUND, COLOR, INK_FIELDS, describe
 from scenetext.stages.stroke.options import CctOptions
 from scenetext.stages.stroke.regions import Regions
 from scenetext.stages.stroke.sites import (
-    overlaps,
-    searched_words,
     sites,
     state_ink,
-    word_height,
     word_scale,
     word_view,
 )
-from scenetext.stages.stroke.word_ink import CORE, RIM, separate_characters
 
 _WORD_HEIGHT = 40
 """Masks are taken with the word between this many pixels high and twice that, or at full size."""
@@ -35,18 +32,18 @@ _FAINTEST, _LEAST_LIKELY = 0.35, 0.3
 """For a basic character, as shares of its word's usual contrast and best score."""
 
 
-def complete_words(record: Record, picture: Picture, options: CctOptions) -> None:
+def segment_words(record: Record, picture: Picture, options: CctOptions) -> None:
     if options.rule != "contrast":
         raise UsageError("inside words, `cct` works only with --rule contrast")
     known = load_batch(record)
     known_inks = np.zeros((len(record.components), INK_FIELDS))
     for view, positions in sites(record, picture, known):
         known_inks[positions] = describe(view.pixels, *Regions.of(known.take(positions), view))
-    members, words = _members(record), searched_words(record)
+    members, words = _members(record), record.words
     batches, inks, characters = [], [np.zeros((0, INK_FIELDS))], []
     for word in words:
         view = word_view(picture, word, word_scale(word, _WORD_HEIGHT, 1))
-        height = word_height(word)
+        height = thickness(word.polygon)
         zones = _zones(word, view, height * view.scale)
         rim = cv2.mean(view.pixels, (zones == RIM).view(np.uint8))[:3]
         basic = _basic_characters(record.components, members[word.id], known_inks, word, rim)
@@ -103,7 +100,7 @@ def _basic_characters(
     rim: Sequence[float],
 ) -> list[int]:
     """The components to take colours from: likely characters, of the better supported polarity."""
-    (left, top, right, bottom), height = word.box, word_height(word)
+    (left, top, right, bottom), height = word.box, thickness(word.polygon)
     votes: dict[str | None, dict[int, float]] = defaultdict(dict)
     contrasts = {}
     for position, ink in zip(among, inks[among].tolist(), strict=True):
@@ -158,7 +155,7 @@ def _identify(record: Record, characters: list[Component]) -> list[int]:
     A character that was a component already keeps that one's id and score.
     """
     both, count = characters + record.components, len(characters)
-    pairs, overlap = overlaps(np.array([each.box for each in both]).reshape(-1, 4))
+    pairs, overlap = pairs_with_iou(np.array([each.box for each in both]).reshape(-1, 4))
     pairs = pairs[:, (overlap > _SAME_CHARACTER) & (pairs[0] < count)]
     inherited, rivals = set(), []
     for first, second in pairs.T.tolist():
@@ -173,7 +170,7 @@ def _identify(record: Record, characters: list[Component]) -> list[int]:
             new.id, new.score = other.id, other.score
             new.parents, new.extra = other.parents, other.extra
             inherited.add(second)
-    kept: list[int] = survivors(np.array(rivals, int).reshape(-1, 2).T, np.arange(count)).tolist()
+    kept: list[int] = nms(np.array(rivals, int).reshape(-1, 2).T, np.arange(count)).tolist()
     for position in kept:
         if characters[position].id < 0:
             characters[position].id = record.new_id()
