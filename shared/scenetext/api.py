@@ -32,10 +32,12 @@ class Detector:
         recipe: str = DEFAULT_RECIPE,
         options: Overrides | None = None,
         reading: Reading | None = None,
+        *,
+        read: bool = False,
     ) -> None:
-        """`options` are keyed as for `--set`: {"textmap.min_score": 0.7}."""
+        """`options` are keyed as for `--set`: {"textmap.min_score": 0.7}. `read` adds `text`."""
         self.recipe = recipe
-        self._calls = recipe_calls(recipe, options)
+        self._calls = recipe_calls(recipe, options, read=read)
         self._reading = reading or Reading()
 
     def detect(self, image: Source) -> Record:
@@ -68,9 +70,11 @@ def detect(
     recipe: str = DEFAULT_RECIPE,
     options: Overrides | None = None,
     reading: Reading | None = None,
+    *,
+    read: bool = False,
 ) -> Record:
-    """Find the text in one image."""
-    return Detector(recipe, options, reading).detect(image)
+    """Find the text in one image, and with `read` also read it."""
+    return Detector(recipe, options, reading, read=read).detect(image)
 
 
 def open_image(

@@ -8,6 +8,7 @@ from scenetext.core.errors import UsageError
 from scenetext.core.stage import Stage, Step, flag_of
 from scenetext.stages.cold.options import COLD, RF_FILTER
 from scenetext.stages.grouping.options import GROUP_LINES
+from scenetext.stages.reading.options import READ_WORDS
 from scenetext.stages.stroke.options import CCT, GRADFEAT, SCE, SVM_FILTER, SWT
 from scenetext.stages.textmap.options import TEXTMAP
 from scenetext.stages.verify.options import CNN_VERIFY, PAPER_VALUES
@@ -27,6 +28,7 @@ STAGES = {
         CNN_VERIFY,
         COLD,
         RF_FILTER,
+        READ_WORDS,
     )
 }
 """Each is a command, and can be a step of a recipe."""

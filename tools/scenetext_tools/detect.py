@@ -22,6 +22,9 @@ def command(
     *,
     output: Output = None,
     recipe: Recipe = DEFAULT_RECIPE,
+    read: Annotated[
+        bool, typer.Option("--read", help="Also read the words: end the recipe with read-words.")
+    ] = False,
     overrides: Overrides = None,
     arrays: Annotated[
         bool, typer.Option("--arrays", help="Keep masks and features with the records.")
@@ -48,7 +51,7 @@ def command(
     from scenetext.run.pipeline import parse_overrides, recipe_calls
 
     run_batch(
-        recipe_calls(recipe, parse_overrides(overrides)),
+        recipe_calls(recipe, parse_overrides(overrides), read=read),
         inputs or [],
         reading,
         output=output,

@@ -11,7 +11,7 @@ import msgspec
 
 from scenetext.core.errors import InputError, UsageError
 from scenetext.core.records import Record
-from scenetext.core.stage import Stage, check_options, flag_of, unmet_conditions
+from scenetext.core.stage import Stage, Step, check_options, flag_of, unmet_conditions
 from scenetext.recipes import DEFAULT_RECIPE, RECIPES, STAGES, recipe_values, steps_of
 
 if TYPE_CHECKING:
@@ -89,10 +89,18 @@ def stage_call(name: str, given: Mapping[str, Any], recipe: str | None = None) -
     return Call(stage, values, recipe)
 
 
-def recipe_calls(recipe: str, overrides: Overrides | None = None) -> list[Call]:
-    """Where a stage comes twice, `stage.option` sets both, and `stage:2.option` the second."""
+def recipe_calls(
+    recipe: str, overrides: Overrides | None = None, *, read: bool = False
+) -> list[Call]:
+    """Where a stage comes twice, `stage.option` sets both, and `stage:2.option` the second.
+
+    `read` ends the recipe with `read-words`, unless it has that stage already.
+    """
+    steps = steps_of(recipe)
+    if read and all(step.stage.name != "read-words" for step in steps):
+        steps = (*steps, Step(STAGES["read-words"]))
     unused, calls = set(overrides or ()), list[Call]()
-    for step in steps_of(recipe):
+    for step in steps:
         name, given = step.stage.name, dict(step.flags)
         turn = 1 + sum(call.stage.name == name for call in calls)
         for key, value in (overrides or {}).items():

@@ -1,0 +1,1 @@
+"""`read-words`: text recognition."""
