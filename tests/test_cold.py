@@ -15,10 +15,10 @@ from scenetext.core.picture import Picture
 from scenetext.core.records import Component, Record
 from scenetext.formats.datasets import load_dataset
 from scenetext.io.sources import load_picture
+from scenetext.outputs import cold_figures as figures
 from scenetext.run.pipeline import run_recipe
 from scenetext.scoring import Counts
 from scenetext.scoring.records import score_record
-from scenetext.stages.cold import figures
 from scenetext.stages.cold.clouds import cloud_feature_names
 from scenetext.stages.cold.context import spelled_out
 from scenetext.stages.cold.filters import keep_passing

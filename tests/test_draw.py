@@ -89,7 +89,7 @@ def test_video_becomes_an_h264_clip_with_the_same_times(sh, tmp_path):
 
 
 def test_the_steps_and_clouds_of_cold_are_drawn(sh, tmp_path):
-    from scenetext.stages.cold.figures import COMMON
+    from scenetext.outputs.cold_figures import COMMON
 
     save_image(tmp_path / "a.png", write_text(flat(300, 100, 20), "HARBOUR", (20, 20), 48)[0])
     sh("cold a.png -o r.jsonl")

@@ -13,6 +13,7 @@ from scenetext.core.masks import load_masks
 from scenetext.core.picture import Picture
 from scenetext.core.records import Box, Outlined, Record
 from scenetext.outputs.shapes import part, polygon_of, text_height, trace, window_around
+from scenetext.outputs.sheets import caption, heat, side_by_side
 from scenetext.recipes import steps_of
 
 MOST_PIXELS = 16_000_000
@@ -27,9 +28,7 @@ _INKS = np.array(
 def drawing(show: str, component: int | None) -> Callable[[Record, Picture], np.ndarray]:
     """The function behind a value of `--show`."""
     if show in ("cold", "clouds"):
-        from scenetext.stages.cold import (
-            figures,  # Loads compiled kernels, which the others do without.
-        )
+        from scenetext.outputs import cold_figures as figures
 
         return figures.steps if show == "cold" else partial(figures.clouds, component_id=component)
     plain = {"result": draw_result, "masks": draw_masks, "strokes": draw_strokes, "maps": draw_maps}
@@ -75,14 +74,14 @@ def draw_strokes(record: Record, picture: Picture) -> np.ndarray:
     """Each component's pixels coloured by its stroke width, with a key."""
     widths = {c.id: max(c.stroke_width, 1) for c in record.components if c.stroke_width}
     widest = max([*widths.values(), 2.0])
-    palette = _heat(np.arange(256, dtype=np.uint8)[None])[0]
+    palette = heat(np.arange(256, dtype=np.uint8)[None])[0]
     colors = {key: palette[round(255 * math.log(width, widest))] for key, width in widths.items()}
     canvas = _painted(record, picture, colors)
     key_strip = np.zeros((24, canvas.shape[1], 3), np.uint8)
     key_strip[:8] = palette[np.linspace(0, 255, canvas.shape[1]).astype(int)]
     for power in range(int(math.log2(widest)) + 1):
         x = round(math.log(2**power, widest) * canvas.shape[1])
-        _write(key_strip, f"{2**power} px", (min(x, canvas.shape[1] - 44), 21), 0.4)
+        caption(key_strip, f"{2**power} px", (min(x, canvas.shape[1] - 44), 21), 0.4)
     return np.vstack([canvas, key_strip])
 
 
@@ -98,11 +97,11 @@ def draw_maps(record: Record, picture: Picture) -> np.ndarray:
             top = (
                 255 if name == "textmap" else np.percentile(values[shown], 99) if shown.any() else 1
             )
-            heat = _heat((values * (255 / top)).clip(0, 255).astype(np.uint8))
-            panels[key] = np.where(shown[..., None], heat, backdrop)
+            colored = heat((values * (255 / top)).clip(0, 255).astype(np.uint8))
+            panels[key] = np.where(shown[..., None], colored, backdrop)
     if not panels:
         raise InputError(f"{record.image}: the record has no maps; give its first stage --maps")
-    return _side_by_side(panels)
+    return side_by_side(panels)
 
 
 def map_overrides(recipe: str) -> dict[str, str]:
@@ -133,15 +132,7 @@ def _painted(record: Record, picture: Picture, colors: dict[int, np.ndarray]) ->
     for key, box, ink in _inks(record, scale):
         if key in colors:
             part(panels[side[key]], box)[ink] = colors[key]
-    return _side_by_side(panels)
-
-
-def _side_by_side(panels: dict[str, np.ndarray]) -> np.ndarray:
-    for name, panel in panels.items():
-        if name:
-            _write(panel, name, (6, 20), 0.6)
-    pictures = list(panels.values())
-    return np.concatenate(pictures, axis=int(pictures[0].shape[0] > pictures[0].shape[1]))
+    return side_by_side(panels)
 
 
 def _backdrop(record: Record, picture: Picture) -> tuple[np.ndarray, float]:
@@ -170,18 +161,4 @@ def _label_track(canvas: np.ndarray, item: Outlined, scale: float) -> None:
     if item.track is not None:
         size = min(max(text_height(item) * scale / 60, 0.4), 1.0)
         corner = (round(item.box[0] * scale), max(round(item.box[1] * scale) - 6, 12))
-        _write(canvas, f"#{item.track}", corner, size)
-
-
-def _write(canvas: np.ndarray, text: str, corner: tuple[int, int], size: float) -> None:
-    (width, height), _ = cv2.getTextSize(text, cv2.FONT_HERSHEY_SIMPLEX, size, 1)
-    x, y = corner
-    cv2.rectangle(canvas, (x - 1, y - height - 1), (x + width + 1, y + 2), (0, 0, 0), -1)
-    cv2.putText(canvas, text, corner, cv2.FONT_HERSHEY_SIMPLEX, size, (255,) * 3, 1, cv2.LINE_AA)
-
-
-def _heat(values: np.ndarray) -> np.ndarray:
-    # Turbo's first colours are too dark to tell from the backdrop.
-    return cv2.applyColorMap(cv2.convertScaleAbs(values, None, 0.8, 25), cv2.COLORMAP_TURBO)[
-        ..., ::-1
-    ]
+        caption(canvas, f"#{item.track}", corner, size)

@@ -11,6 +11,7 @@ from scenetext.core.errors import InputError
 from scenetext.core.picture import Picture, View
 from scenetext.core.records import Record
 from scenetext.io.sources import bounds_of
+from scenetext.outputs.sheets import sheet
 from scenetext.stages.cold.candidates import Outlines, layers, trace_outlines
 from scenetext.stages.cold.clouds import (
     ANGLE_BINS,
@@ -27,7 +28,7 @@ from scenetext.stages.cold.options import ColdOptions
 from scenetext.stages.cold.stage import load_candidates
 
 CANNY, SOBEL, COMMON = (255, 90, 90), (80, 170, 255), (90, 235, 120)
-_GRID, _WHITE = (70, 70, 70), (255, 255, 255)
+_GRID = (70, 70, 70)
 _STEP_PANEL, _CLOUD_PANEL = (640, 480), (260, 260)
 
 
@@ -63,7 +64,7 @@ def steps(record: Record, picture: Picture) -> np.ndarray:
         "restored edges": restored,
         f"components: {len(kept)} of {len(boxes)}": colored,
     }
-    return _sheet(panels, _STEP_PANEL, columns=3)
+    return sheet(panels, _STEP_PANEL, columns=3)
 
 
 def clouds(record: Record, picture: Picture, component_id: int | None = None) -> np.ndarray:
@@ -94,7 +95,7 @@ def clouds(record: Record, picture: Picture, component_id: int | None = None) ->
     for k, (mu, sigma, theta) in enumerate(table.values[row, : 3 * MAX_K].reshape(-1, 3), start=1):
         plot = _plot(cloud(canny, k), sizes[canny.owners], CANNY, _CLOUD_PANEL[0])
         panels[f"k={k}  mu {mu:.2f}  sigma {sigma:.2f}  theta {theta:.0f}"] = plot
-    return _sheet(panels, _CLOUD_PANEL, columns=5)
+    return sheet(panels, _CLOUD_PANEL, columns=5)
 
 
 def _as_searched(record: Record, picture: Picture) -> tuple[Picture, ColdOptions]:
@@ -158,21 +159,3 @@ def _plot(lines: np.ndarray, sizes: np.ndarray, color: tuple[int, ...], side: in
     for point in pixels(turns * math.tau, radii):
         cv2.circle(canvas, point, 3 if len(lines) < 500 else 0, color, -1)
     return canvas
-
-
-def _sheet(panels: dict[str, np.ndarray], size: tuple[int, int], columns: int) -> np.ndarray:
-    """Each panel fitted into `size` under its title."""
-    title, gap = 24, 6
-    cell = (size[0] + gap, size[1] + title + gap)
-    sheet = np.full(
-        (cell[1] * math.ceil(len(panels) / columns), cell[0] * columns, 3), 30, np.uint8
-    )
-    for index, (name, panel) in enumerate(panels.items()):
-        zoom = min(np.divide(size, panel.shape[1::-1]))
-        width, height = (max(int(length * zoom), 1) for length in panel.shape[1::-1])
-        left, top = index % columns * cell[0] + gap // 2, index // columns * cell[1] + title
-        cv2.putText(sheet, name, (left, top - 7), cv2.FONT_HERSHEY_SIMPLEX, 0.45, _WHITE)
-        left += (size[0] - width) // 2
-        fitted = cv2.resize(panel, (width, height), interpolation=cv2.INTER_AREA)
-        sheet[top : top + height, left : left + width] = fitted
-    return sheet
