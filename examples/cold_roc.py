@@ -16,7 +16,7 @@ from sklearn.metrics import auc, roc_curve
 from scenetext.core.errors import InputError, ScenetextError
 from scenetext.core.records import Record
 from scenetext.formats.datasets import Split, load_dataset
-from scenetext.io.partial_files import whole_file
+from scenetext.io.output import open_output
 from scenetext.run.pipeline import recipe_calls
 from scenetext.stages.cold.candidates import find_candidates
 from scenetext.stages.cold.clouds import cloud_feature_names
@@ -59,8 +59,8 @@ def plot_curves(train: list[Examples], test: list[Examples], output: Path) -> No
         axes.plot(false, true, label=f"k = {k}: AUC {auc(false, true):.3f}")
         print(f"| {k} | {3 * k} | {auc(false, true):.3f} |")
     axes.legend(loc="lower right")
-    with whole_file(output) as path:
-        figure.savefig(path, format="png", dpi=120)
+    with open_output(output) as file:
+        figure.savefig(file, format="png", dpi=120)
 
 
 def main() -> None:

@@ -7,9 +7,9 @@ import pytest
 
 from scenetext.core.errors import UsageError
 from scenetext.formats.datasets import load_dataset
-from scenetext.formats.exporting import export
 from scenetext.formats.results import read_results, sound_records
 from scenetext.formats.truth_set import load_truth
+from scenetext.outputs.exporting import export
 from scenetext.scoring.evaluation import evaluate
 
 TEXT = '=1,"二"'

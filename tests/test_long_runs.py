@@ -126,7 +126,8 @@ def test_resuming_after_a_full_disk_gives_the_same_files(tmp_path, sh, job):
 
 def test_resuming_keeps_finished_records_unless_the_job_has_changed(tmp_path, sh):
     job = "scenetext detect in -o r.jsonl --resume"
-    sh("scenetext detect in/00.png | jq -c '.mark = 1' > r.jsonl.partial")
+    sh(f"ulimit -f 6 && {job}", status=1)
+    sh("head -1 r.jsonl.partial | jq -c '.mark = 1' > marked && mv marked r.jsonl.partial")
     for flag in ("--arrays", "--timing"):
         assert "cannot resume" in sh(f"{job} {flag}", status=2).stderr
     changed = sh(f"mv in/00.png . && cp in/01.png in/00.png && {job}", status=2)

@@ -7,7 +7,7 @@ from handmade import add_word, flat, load_image, names_in, record_for, save_imag
 
 from scenetext.core.errors import InputError, UsageError
 from scenetext.core.text import csv_cell, path_cell
-from scenetext.outputs.folder import OutputFolder
+from scenetext.io.output_folder import OutputFolder
 
 
 def name_for(folder, source, **fields):

@@ -165,8 +165,8 @@ def test_resuming_a_run_that_stopped_between_its_renames(tmp_path):
     with open_records(tmp_path / "r.jsonl") as output:
         output.write(snapshot(with_masks()))
     (tmp_path / "r.jsonl").rename(tmp_path / "r.jsonl.partial")
-    with open_records(tmp_path / "r.jsonl", resume=True) as output:
-        output.rewind(1)
+    with open_records(tmp_path / "r.jsonl") as output:
+        output.keep(1)
     assert list(read_records([tmp_path / "r.jsonl"])) == [with_masks()]
 
 

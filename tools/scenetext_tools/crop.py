@@ -36,9 +36,9 @@ def command(
     """
     from scenetext.core.picture import Picture
     from scenetext.core.records import Record
+    from scenetext.io.output_folder import OutputFolder
     from scenetext.outputs.crop_files import Crops, save_crops
     from scenetext.outputs.crops import crop, in_reading_order
-    from scenetext.outputs.folder import OutputFolder
     from scenetext.outputs.saving import encode, unbounded
     from scenetext.run.pipeline import parse_overrides
     from scenetext.run.runner import each_picture

@@ -36,6 +36,6 @@ def command(
       scenetext detect examples/pictures | scenetext export --format csv
       scenetext detect examples/pictures | scenetext export --format icdar2015 -o submission.zip
     """
-    from scenetext.formats.exporting import export
+    from scenetext.outputs.exporting import export
 
     export(records or [], form, output, level, root)

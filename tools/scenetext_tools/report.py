@@ -42,18 +42,15 @@ def command(
     """
     from scenetext.formats.reading import label_paths
     from scenetext.formats.truth_set import load_truth
-    from scenetext.io.overwriting import check_not_input
-    from scenetext.io.partial_files import whole_file
+    from scenetext.io.output import open_text, require_good_record
     from scenetext.outputs.report import page
     from scenetext.outputs.review import read_run, review, stage_files
 
     paths = stage_files(files or [Path("-")])
-    check_not_input(output, [*paths, *(label_paths(truth) if truth else ())])
-    labels = load_truth(truth) if truth else None
-    level = level or (labels.level if labels else "words")
-    reviewed = review([read_run(path, root) for path in paths], labels, protocol, level)
-    with (
-        whole_file(output) as partial,
-        partial.open("w", encoding="utf-8", errors="backslashreplace") as file,
-    ):
+    with open_text(output, [*paths, *(label_paths(truth) if truth else ())]) as file:
+        labels = load_truth(truth) if truth else None
+        level = level or (labels.level if labels else "words")
+        runs = [read_run(path, root) for path in paths]
+        list(require_good_record((record for _, run in runs for record in run), output))
+        reviewed = review(runs, labels, protocol, level)
         file.writelines(page(reviewed, root, protocol, level, limit))

@@ -33,29 +33,23 @@ def command(
       scenetext detect clip.mp4 --recipe fast | scenetext track | scenetext draw -o tracked.mp4
       scenetext track clip.mp4 --recipe fast --summary csv
     """
-    from scenetext.io.jsonl import snapshot
-    from scenetext.io.overwriting import check_not_input
-    from scenetext.io.partial_files import open_text
-    from scenetext.io.record_files import open_records
+    from scenetext.io.output import open_text, require_good_record
+    from scenetext.io.record_files import write_records
     from scenetext.outputs.saving import unbounded
     from scenetext.run.pipeline import parse_overrides
     from scenetext.run.runner import each_picture
     from scenetext.tracking.summary import summarise, write_csv
     from scenetext.tracking.tracker import frame_of, track
 
-    if output:
-        check_not_input(output, inputs or [])
     changes = parse_overrides(overrides)
     frames = each_picture(
         unbounded(frame_of), inputs, reading, recipe=recipe, overrides=changes, jobs=jobs
     )
-    records = track(frames, options)
+    records = track(require_good_record(frames, output), options)
     if summary:
         records = summarise(records, level, options.gap)
     if summary == "csv":
-        with open_text(output) as file:
+        with open_text(output, inputs or []) as file:
             write_csv(records, file)
     else:
-        with open_records(output, reading.root) as stream:
-            for record in records:
-                stream.write(snapshot(record))
+        write_records(records, output, reading.root, inputs or [])

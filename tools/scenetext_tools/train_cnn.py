@@ -34,7 +34,7 @@ def command(
 
         scenetext train cnn rendered --steps 50 -o mine.onnx
     """
-    from scenetext.io.partial_files import whole_file
+    from scenetext.io.output import open_output
     from scenetext.training.cnn import detections_in, gather, train_cnn
     from scenetext.training.cnn_network import to_onnx
     from scenetext.training.sets import training_sets
@@ -45,5 +45,5 @@ def command(
     detections = detections_in(mined, samples) if mined else {}
     output.parent.mkdir(parents=True, exist_ok=True)
     network = train_cnn(gather(samples, detections, words, seed), steps, seed)
-    with whole_file(output) as partial:
-        partial.write_bytes(to_onnx(network))
+    with open_output(output) as file:
+        file.write(to_onnx(network))

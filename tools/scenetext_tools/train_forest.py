@@ -26,11 +26,11 @@ def command(
     Example:
       scenetext train forest rendered -o mine.npz
     """
-    from scenetext.io.partial_files import whole_file
+    from scenetext.io.output import open_output
     from scenetext.run.pipeline import parse_overrides
     from scenetext.training.forest import train_forests
     from scenetext.training.sets import training_sets
 
     samples = training_sets(folders, output, ignore_exif, most)
-    with whole_file(output) as path, path.open("wb") as file:
+    with open_output(output) as file:
         train_forests(samples, recipe, parse_overrides(overrides), seed, jobs).save(file)

@@ -30,11 +30,11 @@ def command(
     Example:
       scenetext train svm rendered --vectors 64 -o mine.npz
     """
-    from scenetext.io.partial_files import whole_file
+    from scenetext.io.output import open_output
     from scenetext.run.pipeline import parse_overrides
     from scenetext.training.sets import training_sets
     from scenetext.training.svm import train_svm
 
     samples = training_sets(folders, output, ignore_exif, most)
-    with whole_file(output) as path, path.open("wb") as file:
+    with open_output(output) as file:
         train_svm(samples, recipe, parse_overrides(overrides), vectors, seed, jobs).save(file)

@@ -36,7 +36,7 @@ def command(
     """
     import torch
 
-    from scenetext.io.partial_files import whole_file
+    from scenetext.io.output import open_output
     from scenetext.training.sets import training_sets
     from scenetext.training.textmap import Checkpoint, Schedule, train_textmap
     from scenetext.training.textmap_crops import Crops
@@ -65,5 +65,5 @@ def command(
         Checkpoint(output.with_name(output.name + ".checkpoint"), job),
         torch.device("cuda" if cuda and torch.cuda.is_available() else "cpu"),
     )
-    with whole_file(output) as partial:
-        partial.write_bytes(to_onnx(network, crops))
+    with open_output(output) as file:
+        file.write(to_onnx(network, crops))

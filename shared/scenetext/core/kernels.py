@@ -4,6 +4,7 @@ A kernel may call only kernels of its own module. The cache is keyed by that mod
 its numeric constants, so it would not notice a change elsewhere, and would run stale code.
 """
 
+import fcntl
 import hashlib
 import inspect
 import logging
@@ -18,8 +19,6 @@ from typing import Any, TypeVar, cast
 import numba
 from numba.core import caching
 from numba.core.runtime import rtsys
-
-from scenetext.io.partial_files import lock
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
@@ -116,7 +115,7 @@ class _Cache(caching.FunctionCache):
         with suppress(OSError):
             self._impl.locator.ensure_cache_path()
             with (Path(self.cache_path) / "lock").open("wb") as stream:
-                lock(stream)
+                fcntl.flock(stream, fcntl.LOCK_EX)
                 try:
                     self._save_overload(signature, compiled)
                 except Exception:  # The index is damaged.

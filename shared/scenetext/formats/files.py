@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
 from scenetext.core.errors import InputError
+from scenetext.io.paths import part_suffix
 
 _DECORATIONS = re.compile(r"^(?:poly_gt_|gt_|res_)+|(?:_gt)+$", re.IGNORECASE)
 
@@ -21,10 +22,6 @@ def pairing_stem(name: str) -> str:
 def image_key(name: str, frame: int | None = None, page: int | None = None) -> str:
     """The stem that tells this image, frame or page from the others in a set."""
     return pairing_stem(name) + part_suffix(frame, page)
-
-
-def part_suffix(frame: int | None, page: int | None) -> str:
-    return f"_frame{frame:06d}" if frame is not None else "" if page is None else f"_page{page}"
 
 
 @dataclass(frozen=True)

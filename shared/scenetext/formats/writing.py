@@ -14,8 +14,8 @@ from scenetext.core.errors import InputError
 from scenetext.core.geometry import extent_of, outline
 from scenetext.core.records import Outlined, Polygon, Record
 from scenetext.core.text import csv_cell, path_cell
-from scenetext.formats.files import part_suffix
 from scenetext.formats.truth import Level
+from scenetext.io.paths import part_suffix
 
 CSV_COLUMNS = "image,page,frame,time,level,id,track,left,top,right,bottom,angle,score,polygon,text"
 

@@ -6,14 +6,14 @@ import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import takewhile
+from io import BufferedReader
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import msgspec
 
 from scenetext.core.arrays import Arrays
-from scenetext.core.errors import InputError, UsageError, explain
+from scenetext.core.errors import InputError, RunError, UsageError, explain
 from scenetext.core.records import VERSION, Component, Item, Line, Record, Word
 
 Fields = dict[str, Any]
@@ -21,6 +21,8 @@ _Points = list[tuple[float, float]]
 _Sides = tuple[float, float, float, float]
 
 _BOM = b"\xef\xbb\xbf"
+_CHUNK = 1 << 20
+"""More than a pipe holds, so that one read takes all that has been sent."""
 _KINDS: dict[str, type[Item]] = {"components": Component, "words": Word, "lines": Line}
 _MEMBERS = {"words": "components", "lines": "words"}
 _ITEMS_AT_ONCE = 1000
@@ -107,18 +109,30 @@ def _decoded(line: bytes | str) -> Fields:
     return {key: raw if key in _KINDS else msgspec.json.decode(raw) for key, raw in fields.items()}
 
 
-def numbered_lines(path: str | Path) -> Iterator[tuple[str, bytes]]:
-    """The non-blank lines of a file, or of standard input for `-`, each after its `file:line`."""
+class RecordLine(NamedTuple):
+    origin: str
+    """`file:line`, for messages."""
+    text: bytes
+    more: bool | None
+    """In a pipe, whether another record has begun. None in a file, where one can look ahead."""
+
+
+def record_lines(path: str | Path) -> Iterator[RecordLine]:
+    """The non-blank lines of a file, or of standard input for `-`."""
     if str(path) == "-":
         if sys.stdin is None or sys.stdin.isatty():
             raise UsageError("no input: name files or folders, or pipe records in (see --help)")
-        yield from _numbered(sys.stdin.buffer, "standard input")
+        yield from _record_lines(cast(BufferedReader, sys.stdin.buffer), "standard input")
         return
     try:
         with Path(path).open("rb") as stream:
-            yield from _numbered(stream, str(path))
+            yield from _record_lines(stream, str(path))
     except OSError as error:
         raise InputError(explain(error)) from error
+
+
+def numbered_lines(path: str | Path) -> Iterator[tuple[str, bytes]]:
+    return ((origin, text) for origin, text, _ in record_lines(path))
 
 
 def read_records(paths: Iterable[str | Path] = (), root: Path = Path()) -> Iterator[Record]:
@@ -128,9 +142,9 @@ def read_records(paths: Iterable[str | Path] = (), root: Path = Path()) -> Itera
             yield parse_record(line, origin, root)
 
 
-def _numbered(stream: BinaryIO, name: str) -> Iterator[tuple[str, bytes]]:
-    lines = enumerate(stream, 1)
-    for number, line in lines:
+def _record_lines(stream: BufferedReader, name: str) -> Iterator[RecordLine]:
+    is_pipe, lines = not stream.seekable(), enumerate(_lines(stream), 1)
+    for number, (line, more) in lines:
         line = line.removeprefix(_BOM)
         if number == 1 and (b"\0" in line or line.startswith(b"\x89PNG")):
             raise InputError(
@@ -139,10 +153,42 @@ def _numbered(stream: BinaryIO, name: str) -> Iterator[tuple[str, bytes]]:
         if line in (b"[\n", b"[\r\n"):
             raise InputError(f"{name}:{number}: a JSON array, not records; jq '.[]' unwraps it")
         if line in (b"{\n", b"{\r\n"):  # Indented, as jq writes without -c.
-            inside = takewhile(lambda text: text[:1] != b"}", (text for _, text in lines))
-            line += b"".join(inside) + b"}"
+            line, more = _indented(rest for _, rest in lines)
+        if is_pipe and _is_cut(line):
+            raise RunError(f"{name}:{number}: cut short, as the command before did not finish")
         if line and not line.isspace():
-            yield f"{name}:{number}", line
+            yield RecordLine(f"{name}:{number}", line, more if is_pipe else None)
+
+
+def _lines(stream: BufferedReader) -> Iterator[tuple[bytes, bool]]:
+    """Each line as soon as it is whole, and whether anything but blanks came with it."""
+    begun: list[bytes] = []
+    while chunk := stream.read1(_CHUNK):
+        start, filled = 0, len(chunk.rstrip())
+        while end := chunk.find(b"\n", start) + 1:
+            line, begun, start = b"".join([*begun, chunk[start:end]]), [], end
+            yield line, end < filled
+        begun.append(chunk[start:])
+    yield b"".join(begun), False
+
+
+def _indented(lines: Iterable[tuple[bytes, bool]]) -> tuple[bytes, bool]:
+    parts = [b"{"]
+    for line, more in lines:
+        parts.append(line)
+        if line.startswith(b"}"):
+            return b"".join(parts), more
+    return b"".join(parts).rstrip(), False
+
+
+def _is_cut(line: bytes) -> bool:
+    if line.endswith(b"\n") or not line.startswith(b"{"):
+        return False
+    try:
+        msgspec.json.decode(line, type=msgspec.Raw)
+    except (ValueError, RecursionError):
+        return True
+    return False
 
 
 class _Reference(msgspec.Struct):

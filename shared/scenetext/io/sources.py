@@ -12,6 +12,7 @@ from scenetext.core.errors import InputError, printable
 from scenetext.core.picture import Picture
 from scenetext.core.records import Box, Record
 from scenetext.core.settings import Reading
+from scenetext.io.paths import relative_path
 
 if TYPE_CHECKING:
     import numpy as np
@@ -45,7 +46,7 @@ def recorded_path(path: str | Path, root: Path) -> str:
     """A path from the command line, as a record holds it: as given, or else from `root`."""
     if root == Path() or Path(path).is_absolute():
         return str(path)
-    return os.path.relpath(Path(path).parent.resolve() / Path(path).name, root.resolve())
+    return relative_path(Path(path), root)
 
 
 def fingerprint(path: Path, name: str) -> str:

@@ -11,7 +11,7 @@ import numpy as np
 
 from scenetext.core.errors import InputError, UsageError
 from scenetext.core.records import Record
-from scenetext.io.partial_files import whole_file
+from scenetext.io.output import open_output
 from scenetext.outputs.saving import Destination, Encoded
 
 _TICK = Fraction(1, 90000)
@@ -62,7 +62,7 @@ def _save_clip(frames: Iterator[tuple[Record, np.ndarray]], destination: Destina
     except InputError as error:
         log.error("%s", error)
         return
-    with whole_file(path) as partial, partial.open("wb") as file:
+    with open_output(path) as file:
         write_clip(_timed(itertools.chain([first], frames)), file)
 
 

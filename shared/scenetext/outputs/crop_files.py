@@ -1,20 +1,20 @@
-"""A folder of crops, and its index."""
+"""A folder of crops, and its index, which names only files that are there as it describes them."""
 
 import csv
 import logging
 import shutil
 import tempfile
 from collections.abc import Iterable, Iterator
+from itertools import count, takewhile
 from pathlib import Path
 from typing import IO
 
 from scenetext.core.errors import InputError, UsageError
 from scenetext.core.records import Item, Record
 from scenetext.core.text import path_cell
-from scenetext.io.partial_files import whole_file
+from scenetext.io.output import open_text, write_csv_row, write_output
+from scenetext.io.output_folder import OutputFolder
 from scenetext.io.sources import file_of
-from scenetext.outputs.folder import OutputFolder
-from scenetext.outputs.saving import write
 
 INDEX = "index.csv"
 COLUMNS = ["file", "image", "page", "frame", "time", "id", "left", "top", "right", "bottom"]
@@ -26,50 +26,74 @@ def save_crops(
     results: Iterable[tuple[Record, Crops | None]], folder: OutputFolder, root: Path
 ) -> None:
     """Write the crops. The index keeps the rows of other images that were cropped here before."""
-    index = folder.path / INDEX
-    next(_earlier_rows(index), None)  # Refuse another's index.csv before any work is done.
-    with tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as rows:
+    next(_rows_of(folder.path / INDEX), None)  # Refuse another's index.csv before any work is done.
+    with (
+        tempfile.TemporaryFile("w+", encoding="utf-8", newline="") as rows,
+        tempfile.TemporaryFile() as replacements,
+    ):
+        update = _Update(folder, rows, replacements)
         for record, crops in results:
             if crops is not None:
                 try:
-                    _save(record, crops, folder, file_of(record, root), rows)
+                    update.add(record, crops, file_of(record, root))
                 except InputError as error:
                     log.error("%s", error)
-        rows.seek(0)
-        with folder.lock(), whole_file(index) as partial:
-            _write_index(partial, folder, rows)
+        with folder.lock():
+            update.commit()
 
 
-def _write_index(path: Path, folder: OutputFolder, rows: IO[str]) -> None:
-    with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file, lineterminator="\n")
-        writer.writerow(COLUMNS)
-        for row in _earlier_rows(folder.path / INDEX):
-            earlier = folder.path / row[0]
-            if earlier.exists() and not folder.has_given(earlier.name):
-                writer.writerow(row)
-        shutil.copyfileobj(rows, file)
+class _Update:
+    """New files are written at once. Those of an earlier run change only when this one is done."""
 
+    def __init__(self, folder: OutputFolder, rows: IO[str], replacements: IO[bytes]) -> None:
+        self._folder, self._rows, self._replacements = folder, rows, replacements
+        self._replaced: list[tuple[Path, int]] = []
+        self._surplus: set[str] = set()
 
-def _save(record: Record, crops: Crops, folder: OutputFolder, source: Path, rows: IO[str]) -> None:
-    for number, (item, content) in enumerate(crops, start=1):
-        path = folder.file(record, source, _ending(number))
-        write(path, content)
-        place = (path_cell(record.image), record.page, record.frame, record.time)
-        row = (path_cell(path.name), *place, item.id, *item.box)
-        csv.writer(rows, lineterminator="\n").writerow(row)
-    surplus = len(crops) + 1
-    while folder.withdraw(record, source, _ending(surplus)):
-        surplus += 1
+    def add(self, record: Record, crops: Crops, source: Path) -> None:
+        for number, (item, content) in enumerate(crops, start=1):
+            path = self._folder.file(record, source, _ending(number))
+            if path.exists():
+                self._replaced.append((path, self._replacements.write(content)))
+            else:
+                write_output(path, content)
+            place = (path_cell(record.image), record.page, record.frame, record.time)
+            write_csv_row(self._rows, (path_cell(path.name), *place, item.id, *item.box))
+        later = (self._folder.earlier(record, source, _ending(n)) for n in count(len(crops) + 1))
+        self._surplus.update(filter(None, takewhile(bool, later)))
+
+    def commit(self) -> None:
+        if self._replaced or self._surplus:
+            self._write_index(with_new_rows=False)
+        self._replacements.seek(0)
+        for path, size in self._replaced:
+            write_output(path, self._replacements.read(size))
+        for name in self._surplus:
+            if not self._folder.has_given(name):
+                self._folder.remove(name)
+        self._write_index(with_new_rows=True)
+
+    def _write_index(self, *, with_new_rows: bool) -> None:
+        folder = self._folder
+        with open_text(folder.path / INDEX) as file:
+            write_csv_row(file, COLUMNS)
+            for row in _rows_of(folder.path / INDEX):
+                earlier = folder.path / row[0]
+                is_outdated = earlier.name in self._surplus or folder.has_given(earlier.name)
+                if earlier.exists() and not is_outdated:
+                    write_csv_row(file, row)
+            if with_new_rows:
+                self._rows.seek(0)
+                shutil.copyfileobj(self._rows, file)
 
 
 def _ending(number: int) -> str:
     return f"_{number:04d}.png"
 
 
-def _earlier_rows(index: Path) -> Iterator[list[str]]:
+def _rows_of(index: Path) -> Iterator[list[str]]:
     if index.exists():
-        with index.open(encoding="utf-8", errors="replace", newline="") as file:
+        with index.open(encoding="utf-8-sig", errors="replace", newline="") as file:
             rows = csv.reader(file)
             if next(rows, None) != COLUMNS:
                 raise UsageError(f"{index}: is not an index of crops; choose another folder")

@@ -14,10 +14,10 @@ from scenetext.core.picture import Picture
 from scenetext.core.records import Record
 from scenetext.io.colors import swap_red_and_blue
 from scenetext.io.filetypes import MEDIA_SUFFIXES
-from scenetext.io.overwriting import is_among
-from scenetext.io.partial_files import whole_file
+from scenetext.io.output import write_output
+from scenetext.io.output_folder import OutputFolder
+from scenetext.io.paths import is_among
 from scenetext.io.sources import file_of
-from scenetext.outputs.folder import OutputFolder
 
 Result = TypeVar("Result")
 JPEG_SUFFIXES = (".jpg", ".jpeg")
@@ -37,11 +37,6 @@ def encode(pixels: np.ndarray, suffix: str = ".png") -> Encoded:
     if not done:
         raise ValueError(f"a picture of this size cannot be saved as {suffix}")
     return Encoded(suffix, content.data)
-
-
-def write(path: Path, content: bytes | memoryview) -> None:
-    with whole_file(path) as partial:
-        partial.write_bytes(content)
 
 
 def unbounded(function: Callable[[Record, Picture], Result]) -> Callable[[Record, Picture], Result]:
@@ -87,7 +82,7 @@ class Destination:
         files = self._named(results)
         # One named file is written only once it is known that no other record needs or reads it.
         for path, content in list(itertools.islice(files, 2)) if self.suffix else files:
-            write(path, content)
+            write_output(path, content)
 
     def _named(
         self, results: Iterable[tuple[Record, Encoded | None]]

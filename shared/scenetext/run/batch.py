@@ -1,24 +1,23 @@
-"""A stage command or `detect` from end to end: inputs, stages, record files, and resuming."""
+"""A stage command or `detect` from end to end: inputs, stages and record files."""
 
 import os
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
-from itertools import islice
 from pathlib import Path
 
-from scenetext.core.errors import UsageError
-from scenetext.core.records import Record
 from scenetext.core.settings import Reading
 from scenetext.io.jsonl import Snapshot, snapshot
-from scenetext.io.overwriting import check_not_input
-from scenetext.io.record_files import RecordFile, RecordStream, open_records
-from scenetext.io.sources import has_changed
+from scenetext.io.output import require_good_record
+from scenetext.io.paths import followed, partial_path
+from scenetext.io.record_files import open_records
 from scenetext.recipes import DEFAULT_RECIPE
 from scenetext.run.inputs import Task, started_afresh, tasks_from
 from scenetext.run.pipeline import Call
-from scenetext.run.runner import log, run_tasks, with_progress
+from scenetext.run.resuming import job_key, skip_written, task_key
+from scenetext.run.runner import run_tasks, with_progress
 from scenetext.run.workers import default_jobs
 
 
@@ -43,8 +42,7 @@ def run_batch(
     names = [f"{number}-{call.stage.name}.jsonl" for number, call in enumerate(calls, 1)]
     files = [*(keep / name for name in names if keep), output]
     models = [call.given["model"] for call in calls if "model" in call.given]
-    for file in filter(None, files):
-        check_not_input(file, [*paths, *models])
+    key_of = partial(task_key, job_key(calls, arrays, timing, bool(keep)))
     recipe = calls[0].recipe or calls[0].stage.starts or DEFAULT_RECIPE
     tasks = tasks_from(paths, recipe, reading)
     if afresh:
@@ -61,18 +59,35 @@ def run_batch(
 
             work = stack.enter_context(in_forks(work, jobs))
         # Entered last to first, so that the main output is the last to look complete.
-        opened = (open_records(file, reading.root, resume=resume) for file in reversed(files))
+        opened = (open_records(file, reading.root, [*paths, *models]) for file in reversed(files))
         outputs = [stack.enter_context(stream) for stream in opened][::-1]
-        if resume:
-            _skip_written(tasks, outputs, partial(_is_same_job, calls, arrays, timing))
-        results = run_tasks(work, tasks, jobs)
+        has_good_record = resume and skip_written(tasks, outputs, key_of)
+        notes: deque[tuple[str, bool]] = deque()
+        results = run_tasks(work, _noted(tasks, key_of, notes), jobs)
+        if not has_good_record:
+            named = [file for file in reversed(files) if file and file.name]
+            unfinished = [] if resume else [partial_path(followed(file)) for file in named]
+            results = require_good_record(results, *named, *unfinished)
         # No bar among records on the screen, nor from every stage of a pipe at once.
         if output is not None or Path("/dev/stdout").is_file():
             results = with_progress(results)
         for record, snapshots in results:
             snapshots = snapshots or [snapshot(record, arrays=False)] * len(outputs)
+            key, more = notes.popleft()
             for stream, state in zip(outputs, snapshots, strict=True):
-                stream.write(state)
+                stream.write(state, more=more, key=key)
+
+
+def _noted(
+    tasks: Iterator[Task], key_of: Callable[[Task], str], notes: deque[tuple[str, bool]]
+) -> Iterator[Task]:
+    """Note each task's key before work changes it, and whether another is known to follow."""
+    task = next(tasks, None)
+    while task is not None:
+        following = next(tasks, None) if task.more is None else None
+        notes.append((key_of(task), task.more or following is not None))
+        yield task
+        task = following or next(tasks, None)
 
 
 def _are_many(paths: Sequence[str]) -> bool:
@@ -88,45 +103,3 @@ def _work(
         if keep:
             snapshots.append(snapshot(task.record))
     return [*snapshots, snapshot(task.record, arrays=arrays)]
-
-
-def _skip_written(
-    tasks: Iterator[Task], outputs: Sequence[RecordStream], is_same: Callable[[Record, Task], bool]
-) -> None:
-    """Draw the tasks that an interrupted run finished, making sure that it was the same job."""
-    files = [stream for stream in outputs if isinstance(stream, RecordFile)]
-    if len(files) < len(outputs):
-        raise UsageError("--resume needs -o FILE")
-    count = min(sum(1 for _ in file.written()) for file in files)
-    for number, done in enumerate(islice(files[-1].written(), count), 1):
-        task = next(tasks, None)
-        if task is None or not is_same(done, task):
-            raise UsageError(
-                f"cannot resume: record {number} ({done.label}) came from other inputs or options;"
-                " leave out --resume to start again"
-            )
-        if done.error is not None:
-            log.error("%s", done.error)
-    for file in files:
-        file.rewind(count)
-
-
-def _is_same_job(
-    calls: Sequence[Call], arrays: bool, timing: bool, done: Record, task: Task
-) -> bool:
-    planned = task.record
-    if done.label != planned.label:
-        return False
-    if done.error is not None:
-        return True
-    if task.origin is None:
-        if "fingerprint" in done.source and has_changed(done, task.root):
-            return False
-        if (done.arrays or done.components) and bool(done.arrays) != arrays:
-            return False
-    entries = [*planned.stages, *(call.entry(planned) for call in calls)]
-    ran, due = ([(e["name"], e.get("options")) for e in es] for es in (done.stages, entries))
-    if ran != due or ("seconds" in done.stages[-1]) != timing:
-        return False
-    decoding = ("region", "ignore_exif")
-    return all(done.source.get(key) == planned.source.get(key) for key in decoding)

@@ -13,7 +13,7 @@ from scenetext.core.picture import Picture
 from scenetext.core.records import Record
 from scenetext.core.settings import Reading
 from scenetext.io.filetypes import kind_of, kind_of_content, media_in
-from scenetext.io.jsonl import numbered_lines, parse_record
+from scenetext.io.jsonl import checksum, parse_record, record_lines
 from scenetext.io.sources import (
     bounds_of,
     file_of,
@@ -43,6 +43,10 @@ class Task:
     origin: str | None = None
     """The file and line of a record that was read. None for a new one."""
     frame: "Callable[[], np.ndarray] | None" = None
+    checksum: str = ""
+    """Of the line that was read."""
+    more: bool | None = None
+    """For a line from a pipe, whether another has begun: to look further might mean waiting."""
 
     def picture(self) -> Picture:
         record = self.record
@@ -160,12 +164,12 @@ def _records(name: str, recipe: str, reading: Reading) -> Iterator[Task]:
             " --fps, --start and --end to the command that reads the images or video"
         )
     root, cursor = reading.root, None
-    for origin, line in numbered_lines(name):
+    for origin, line, more in record_lines(name):
         try:
             task = Task(parse_record(line, origin, root), root, origin)
         except InputError as error:
-            yield _failure(name, recipe, str(error))
-            continue
+            task = _failure(name, recipe, str(error))
+        task.checksum, task.more = checksum(line), more
         record = task.record
         if record.frame is not None and record.error is None:
             cursor = _cursor_for(record, root, cursor)

@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from scenetext.core.errors import UsageError
 from scenetext.formats.truth import DONT_CARE
-from scenetext.io.partial_files import whole_file
+from scenetext.io.output import open_output
 from scenetext.synth import camera, pages, signs
 from scenetext.synth.backdrops import backdrop
 from scenetext.synth.canvas import Canvas
@@ -69,8 +69,8 @@ def save(canvas: Canvas, folder: Path, stem: str, quality: int) -> None:
     colours = _colour_codes(canvas.labels).astype(">u4").view(np.uint8)
     masks = Image.frombytes("RGB", (canvas.width, canvas.height), colours.tobytes(), "raw", "XRGB")
     masks.save(folder / "chars" / f"{stem}_GT.png", compress_level=1)
-    with whole_file(folder / "images" / f"{stem}.jpg") as partial:
-        Image.fromarray(canvas.pixels).save(partial, "JPEG", quality=quality)
+    with open_output(folder / "images" / f"{stem}.jpg", sync=False) as file:
+        Image.fromarray(canvas.pixels).save(file, "JPEG", quality=quality)
 
 
 def word_rows(canvas: Canvas) -> Iterator[str]:

@@ -1,6 +1,5 @@
 """One entry for each track: when it was seen, and its best frame."""
 
-import csv
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal, TextIO
@@ -10,6 +9,7 @@ import msgspec
 from scenetext.core.geometry import length_and_height
 from scenetext.core.records import Line, Record, Word
 from scenetext.core.text import path_cell
+from scenetext.io.output import write_csv_row
 from scenetext.tracking.follower import SLACK
 
 SPAN = ("first_frame", "last_frame", "first_time", "last_time")
@@ -54,13 +54,12 @@ def summarise(
 
 
 def write_csv(summaries: Iterable[Record], file: TextIO) -> None:
-    writer = csv.writer(file, lineterminator="\n")
-    writer.writerow((*COLUMNS, "score"))
+    write_csv_row(file, (*COLUMNS, "score"))
     for record in summaries:
         for item in record.lines or record.words:
             span = (item.extra[name] for name in SPAN)
             best = (record.frame, record.time, *item.box, item.score)
-            writer.writerow((path_cell(record.image), item.track, *span, *best))
+            write_csv_row(file, (path_cell(record.image), item.track, *span, *best))
             file.flush()
 
 

@@ -7,7 +7,7 @@ from scenetext.core.errors import InputError
 from scenetext.formats.datasets import load_dataset
 from scenetext.formats.reading import label_paths
 from scenetext.formats.truth import Sample
-from scenetext.io.overwriting import check_not_input
+from scenetext.io.output import check_not_input, check_not_media
 
 
 def training_sets(
@@ -20,6 +20,7 @@ def training_sets(
         if not sets[-1]:
             raise InputError(f"{folder}: no images to train on")
         check_not_input(output, label_paths(folder))
+        check_not_media(output)
     return sets
 
 

@@ -13,7 +13,7 @@ import torch
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from scenetext.core.errors import InputError, UsageError
-from scenetext.io.partial_files import whole_file
+from scenetext.io.output import open_output
 from scenetext.training.textmap_crops import Crops
 from scenetext.training.textmap_loss import textmap_losses
 from scenetext.training.textmap_network import TextmapNetwork
@@ -56,8 +56,8 @@ class Checkpoint:
 
     def save(self, step: int, parts: _Parts) -> None:
         states = {name: part.state_dict() for name, part in parts.items()}
-        with whole_file(self.path) as partial:
-            torch.save({"job": self.job, "step": step} | states, partial)
+        with open_output(self.path) as file:
+            torch.save({"job": self.job, "step": step} | states, file)
 
     def restore(self, parts: _Parts) -> int:
         """The number of steps already done."""

@@ -12,8 +12,7 @@ from pathlib import Path
 
 from scenetext.core.errors import InputError, UsageError
 from scenetext.core.records import Record
-from scenetext.formats.files import part_suffix
-from scenetext.io.overwriting import is_among
+from scenetext.io.paths import is_among, part_suffix, relative_path
 
 LEDGER = ".scenetext"
 _LONGEST_STEM = 200  # bytes; most file systems allow 255, and endings need room
@@ -58,21 +57,20 @@ class OutputFolder:
             self._last_renamed = owner
         return self.path / name
 
-    def withdraw(self, record: Record, source: Path, ending: str) -> bool:
-        """Remove the file that an earlier run wrote for `record` with this ending, if it did."""
+    def earlier(self, record: Record, source: Path, ending: str) -> str | None:
+        """The name that an earlier run gave to `record` with this ending, if it did."""
         owner = self._owner(record, source)
         with self.lock():
             stem = self._stem_of(owner, _stem(record))
             name = stem + part_suffix(record.frame, record.page) + ending
-            query = "DELETE FROM files WHERE name = ? AND owner = ?"
-            if (
-                self.has_given(name)
-                or not self._ledger.execute(query, (_key(name), owner)).rowcount
-            ):
-                return False
+            ours = self._first("SELECT owner = ? FROM files WHERE name = ?", owner, _key(name))
+        return name if ours and not self.has_given(name) else None
+
+    def remove(self, name: str) -> None:
+        """Delete a file that `earlier` named. Call it while holding the lock."""
+        self._ledger.execute("DELETE FROM files WHERE name = ?", (_key(name),))
         if (file := self.path / name).resolve() not in self._inputs:
             file.unlink(missing_ok=True)
-        return True
 
     @contextmanager
     def lock(self) -> Iterator[None]:
@@ -109,7 +107,7 @@ class OutputFolder:
         return True
 
     def _owner(self, record: Record, source: Path) -> bytes:
-        place = os.path.relpath(source.parent.resolve() / source.name, self.path.resolve())
+        place = relative_path(source, self.path)
         # An image from standard input has no path to tell it from the next.
         identity = repr(record.source) if record.image == "-" else place
         return _digest(f"{self._command}/{identity}")
@@ -120,8 +118,7 @@ class OutputFolder:
 
     @cached_property
     def _ledger(self) -> sqlite3.Connection:
-        self.path.mkdir(parents=True, exist_ok=True)
-        ledger = sqlite3.connect(self.path / LEDGER, timeout=60, isolation_level=None)
+        ledger = sqlite3.connect(self._ledger_place(), timeout=60, isolation_level=None)
         ledger.executescript(
             """
             PRAGMA synchronous = OFF;
@@ -132,6 +129,20 @@ class OutputFolder:
             """
         )
         return ledger
+
+    def _ledger_place(self) -> str:
+        self.path.mkdir(parents=True, exist_ok=True)
+        return str(self.path / LEDGER)
+
+
+class ArchiveNames(OutputFolder):
+    """Names for the members of one new zip, which need no ledger on disk."""
+
+    def __init__(self, archive: Path) -> None:
+        super().__init__(archive / "members", "")
+
+    def _ledger_place(self) -> str:
+        return ":memory:"
 
 
 def _stem(record: Record) -> str:

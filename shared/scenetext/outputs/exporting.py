@@ -1,8 +1,6 @@
 """Puts exported records in their place: a stream, a file, a folder or a zip."""
 
 import logging
-import os
-import tempfile
 import zipfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path, PurePath
@@ -15,10 +13,16 @@ from scenetext.formats import writing
 from scenetext.formats.files import image_key
 from scenetext.formats.results import sound_records
 from scenetext.formats.truth import Level
-from scenetext.io.overwriting import check_not_input
-from scenetext.io.partial_files import open_text, whole_file
+from scenetext.io.output import (
+    check_not_media,
+    open_output,
+    open_text,
+    require_good_record,
+    write_output,
+)
+from scenetext.io.output_folder import ArchiveNames, OutputFolder
+from scenetext.io.paths import relative_path
 from scenetext.io.sources import file_of
-from scenetext.outputs.folder import OutputFolder
 
 _ONE_FILE = {
     "paddleocr": writing.write_paddleocr,
@@ -37,17 +41,17 @@ def export(
     root: Path = Path(),
 ) -> None:
     """Write the records in `paths`, or on standard input, in the format `form`."""
-    records = _having(level, sound_records(paths, root))
-    if output is not None and not output.is_dir():
-        check_not_input(output, paths)
+    records = require_good_record(_having(level, sound_records(paths, root)), output)
     if form in _ONE_FILE:
-        with open_text(output) as stream:
+        with open_text(output, paths) as stream:
             _ONE_FILE[form](records, level, stream)
     elif output is None or str(output) == "-":
         raise UsageError(f"{form} has a file for each image: name a folder or a .zip with -o")
     elif output.suffix.lower() == ".zip":
-        _write_zip(records, form, output, level, root)
+        with open_output(output, paths) as stream, zipfile.ZipFile(stream, "w") as archive:
+            _fill_zip(archive, records, form, output, level, root)
     else:
+        check_not_media(output)
         _write_folder(records, form, OutputFolder(output, f"export {form}", paths), level, root)
 
 
@@ -67,25 +71,24 @@ def _write_folder(
         if form == "labelme" and file.exists() and file.read_bytes() != document:
             log.error("%s: kept, as it may hold corrections; remove it to export it again", file)
             continue
-        with whole_file(file) as partial:
-            partial.write_bytes(document)
+        write_output(file, document)
 
 
-def _write_zip(
-    records: Iterable[Record], form: str, output: Path, level: Level, root: Path
+def _fill_zip(
+    archive: zipfile.ZipFile,
+    records: Iterable[Record],
+    form: str,
+    output: Path,
+    level: Level,
+    root: Path,
 ) -> None:
-    with (
-        tempfile.TemporaryDirectory() as scratch,
-        whole_file(output) as partial,
-        zipfile.ZipFile(partial, "w") as archive,
-    ):
-        names = OutputFolder(Path(scratch), form)
-        for record in records:
-            # A bare ZipInfo has a fixed date, so that the same records give the same bytes.
-            member = zipfile.ZipInfo(_file_for(record, form, names, root).name)
-            member.external_attr = 0o644 << 16
-            document = _document(record, form, level, output.parent, root)
-            archive.writestr(member, document, zipfile.ZIP_DEFLATED)
+    names = ArchiveNames(output)
+    for record in records:
+        # A bare ZipInfo has a fixed date, so that the same records give the same bytes.
+        member = zipfile.ZipInfo(_file_for(record, form, names, root).name)
+        member.external_attr = 0o644 << 16
+        document = _document(record, form, level, output.parent, root)
+        archive.writestr(member, document, zipfile.ZIP_DEFLATED)
 
 
 def _file_for(record: Record, form: str, folder: OutputFolder, root: Path) -> Path:
@@ -104,6 +107,5 @@ def _file_for(record: Record, form: str, folder: OutputFolder, root: Path) -> Pa
 def _document(record: Record, form: str, level: Level, folder: Path, root: Path) -> bytes:
     if form in _SUBMISSION_ROWS:
         return _SUBMISSION_ROWS[form](record, level).encode()
-    source = file_of(record, root)
-    image_path = os.path.relpath(source.parent.resolve() / source.name, folder.resolve())
+    image_path = relative_path(file_of(record, root), folder)
     return writing.labelme_document(record, level, image_path).encode()
