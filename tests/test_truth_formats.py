@@ -17,6 +17,7 @@ TOTAL_TEXT = "x: [[300 400 400 300]], y: [[200 200 230 230]], ornt: [u'h'], tran
 SVT = """<tagset><image><imageName>img/a.jpg</imageName><taggedRectangles>
 <taggedRectangle height="30" width="100" x="300" y="200"><tag>Exit</tag></taggedRectangle>
 </taggedRectangles></image></tagset>"""
+PUNCTUATED = [",", ";", "0;", "0,", "a,", ",a", ";;", "*", "Latin,", "Latin,a"]
 COCO = {
     "images": [{"id": 4, "file_name": "a.jpg"}],
     "annotations": [{"image_id": 4, "bbox": [300, 200, 100, 30], "text": "Exit"}],
@@ -25,6 +26,9 @@ LABELME = {
     "imagePath": "..\\a.jpg",
     "shapes": [{"label": "Exit", "shape_type": "rectangle", "points": [[400, 230], [300, 200]]}],
 }
+ORIENTED = {"label": "Exit", "shape_type": "oriented_rectangle", "points": CORNERS}
+POINTS = "".join(f'<Point x="{x}" y="{y}"/>' for x, y in CORNERS)
+VIDEO = f'<Frames><frame ID="1"><object Transcription="Exit">{POINTS}</object></frame></Frames>'
 
 
 def write(folder, files):
@@ -67,12 +71,14 @@ def test_one_word_however_it_was_saved(tmp_path, name, content):
     assert (word.polygon.tolist(), word.text, word.ignore) == (CORNERS, "Exit", False)
 
 
-@pytest.mark.parametrize("text", ["7", "1,888", "36,000,000", "a,b", 'a "b"', "1,2,3", "5 km", ","])
+@pytest.mark.parametrize(
+    "text", ["7", "1,888", "36,000,000", "a,b", 'a "b"', "1,2,3", "5 km", *PUNCTUATED]
+)
 @pytest.mark.parametrize("separator", [",", " "])
 def test_text_is_not_taken_for_corners(tmp_path, text, separator):
     row = QUAD.replace(",", separator) + separator
     word, _ = regions(tmp_path, f"{row}{text}\n{row}Exit")
-    assert (word.polygon.tolist(), word.text) == (CORNERS, None if text == "," else text)
+    assert (word.polygon.tolist(), word.text) == (CORNERS, text)
 
 
 @pytest.mark.parametrize(
@@ -81,6 +87,7 @@ def test_text_is_not_taken_for_corners(tmp_path, text, separator):
         ("100", "100"),
         ("1,888", "1,888"),
         ("36,000,000", "36,000,000"),
+        *((text, text) for text in PUNCTUATED),
         ('"1,2,3"', "1,2,3"),
         (r'"a \"b\""', 'a "b"'),
         ('"a ""b"""', 'a "b"'),
@@ -95,9 +102,72 @@ def test_polygons_without_text_keep_their_last_corner(tmp_path):
     assert [len(word.polygon) for word in regions(tmp_path, f"{HEXAGON}\n{QUAD}")] == [6, 4]
 
 
+@pytest.mark.parametrize(
+    ("rows", "texts"),
+    [
+        ([f"{QUAD},0;"], ["0;"]),
+        ([f"{QUAD},,"], [","]),
+        ([f"{QUAD.replace(',', ';')};;"], [";"]),
+        ([f"{QUAD},Latin,a,b", f"{QUAD},None,###", f"{QUAD},Symbols,,"], ["a,b", None, ","]),
+        ([f"{QUAD},a,b", f"{QUAD},c,", f"{QUAD},,"], ["a,b", "c", None]),
+        ([f"{HEXAGON},a,", f"{QUAD},25,", f"{HEXAGON},"], ["a", "25", None]),
+        (['1,2,3,4," ""a"""', '1,2,3,4," ""###"""'], ["a", None]),
+        ([f"{QUAD},cafe\u0301"], ["café"]),
+        ([rf"{TOTAL_TEXT}[u'caf\xe9\'s']", f"{TOTAL_TEXT}[u'#']"], ["café's", "#"]),
+    ],
+)
+def test_scripts_and_empty_cells_are_not_text_but_punctuation_is(tmp_path, rows, texts):
+    assert [word.text for word in regions(tmp_path, "\n".join(rows))] == texts
+
+
+def paddle_row(*texts):
+    return "a.jpg\t" + json.dumps([{"transcription": text, "points": CORNERS} for text in texts])
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"Label.txt": paddle_row("Exit", "*", "###")},
+        {"Label.txt": paddle_row("Exit"), "rec_gt.txt": "1 2 3.jpg\tExit", "fileState.txt": "a\t1"},
+        {"poly_gt_a.txt": f"{TOTAL_TEXT}[u'Exit']\n" + TOTAL_TEXT.replace("'h'", "'#'") + "[]"},
+        {"a.json": json.dumps(LABELME | {"shapes": [ORIENTED]})},
+        {"a_GT.xml": VIDEO, "a_GT.txt": '"1001","Más"'.encode("latin-1")},
+    ],
+)
+def test_each_tools_conventions_leave_one_word_and_no_warning(tmp_path, caplog, files):
+    (entry,) = load_truth(write(tmp_path, files)).entries.values()
+    assert [word.text for word in entry.truth.regions if not word.ignore] == ["Exit"]
+    assert not caplog.text
+
+
+def test_another_list_that_ends_in_gt_is_passed_over_aloud(tmp_path, caplog):
+    write(tmp_path, {"gt_a.txt": QUAD, "crops_gt.txt": "1.jpg\tExit"})
+    assert list(load_truth(tmp_path).entries) == ["a"]
+    assert "crops_gt.txt: passed over" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("name", "start"), [("a.json", ""), ("a.json", '{"shapes": '), ("Label.txt", 'a\t[{"x": ')]
+)
+@pytest.mark.parametrize("value", ["[" * 200_000 + "]" * 200_000, "1" * 5000], ids=["deep", "long"])
+def test_absurd_json_is_refused(tmp_path, name, start, value):
+    with pytest.raises(InputError, match=f"{name}:1: "):
+        regions(tmp_path, start + value + "}]", name)
+
+
+def test_a_zip_is_refused_from_its_index_if_its_labels_unpack_to_too_much(tmp_path):
+    with zipfile.ZipFile(tmp_path / "gt.zip", "w") as archive:
+        for name, size in (("a.jpg", 10**9), ("gt_a.txt", 40 * 10**6), ("gt_b.txt", 40 * 10**6)):
+            archive.writestr(name, QUAD)
+            archive.getinfo(name).file_size = size
+    with pytest.raises(InputError, match=r"gt\.zip: 80 MB to unpack is over the limit of 64 MB"):
+        load_truth(tmp_path / "gt.zip")
+
+
 def test_dont_care(tmp_path):
     rows = regions(tmp_path / "rows", f"{HEXAGON},###\n3,4,###\n{QUAD},#")
-    original = regions(tmp_path / "original", f"{TOTAL_TEXT}[u'#']\n{TOTAL_TEXT}[u\"it's\"]")
+    marked = TOTAL_TEXT.replace("'h'", "'#'")
+    original = regions(tmp_path / "original", f"{marked}[u'#']\n{TOTAL_TEXT}[u\"it's\"]")
     assert [(word.ignore, word.text) for word in rows] == [(True, None), (False, "#")]
     assert [(word.ignore, word.text) for word in original] == [(True, None), (False, "it's")]
 
@@ -121,6 +191,11 @@ def test_characters_and_their_mask(tmp_path):
     assert described == [("a", 0, False), ('"', 0, False), (" ", 1, True)]
     assert np.bincount(truth.character_mask().ravel() + 1).tolist() == [1, 263, 18, 6, 12]
     assert [word.box for word in truth.regions] == [(2, 2, 9, 8), (20, 2, 22, 8)]
+
+
+def test_a_character_file_may_be_all_dont_care(tmp_path):
+    (word,) = regions(tmp_path, '#10 20 30 3 5 2 2 4 7 "a"', "a_GT.txt")
+    assert word.ignore
 
 
 def test_video_ids_count_from_one_and_corners_come_in_any_order(tmp_path):

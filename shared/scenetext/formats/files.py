@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from scenetext.core.errors import InputError
 from scenetext.io.paths import part_suffix
 
+MAX_UNPACKED_MB = 64
 _DECORATIONS = re.compile(r"^(?:poly_gt_|gt_|res_)+|(?:_gt)+$", re.IGNORECASE)
 
 
@@ -30,6 +31,8 @@ class File:
 
     path: Path
     member: str | None = None
+    size: int = 0
+    """A member's unpacked bytes, as the zip's index gives them."""
 
     def __str__(self) -> str:
         return f"{self.path}/{self.member}" if self.member else str(self.path)
@@ -43,11 +46,8 @@ class File:
         return PurePosixPath(self.name).suffix.lower()
 
     def read_bytes(self) -> bytes:
-        with _naming_failures(self):
-            if self.member is None:
-                return self.path.read_bytes()
-            with zipfile.ZipFile(self.path) as archive:
-                return archive.read(self.member)
+        ((_, content),) = read_files([self])
+        return content
 
 
 def list_files(path: Path) -> list[File]:
@@ -62,22 +62,30 @@ def list_files(path: Path) -> list[File]:
     if not _is_zip(path):
         return [File(path)]
     with _naming_failures(File(path)), zipfile.ZipFile(path) as archive:
-        members = sorted(info.filename for info in archive.infolist() if not info.is_dir())
-    return [File(path, member) for member in members if _is_visible(PurePosixPath(member).parts)]
+        members = sorted((i.filename, i.file_size) for i in archive.infolist() if not i.is_dir())
+    return [File(path, m, size) for m, size in members if _is_visible(PurePosixPath(m).parts)]
 
 
-def read_files(files: list[File]) -> Iterator[tuple[File, bytes]]:
+def read_files(
+    files: list[File], max_unpacked_mb: int = MAX_UNPACKED_MB
+) -> Iterator[tuple[File, bytes]]:
     """Each file with its content. A zip's index is read once, not once for each member."""
+    if (unpacked_mb := sum(file.size for file in files) / 1e6) > max_unpacked_mb:
+        raise InputError(
+            f"{max(files, key=lambda file: file.size).path}: {unpacked_mb:.0f} MB to unpack is over"
+            f" the limit of {max_unpacked_mb} MB for a zip; if that size is right, unpack it first"
+        )
     archives: dict[Path, zipfile.ZipFile] = {}
     try:
         for file in files:
-            if file.member is None:
-                yield file, file.read_bytes()
-                continue
             with _naming_failures(file):
-                if file.path not in archives:
-                    archives[file.path] = zipfile.ZipFile(file.path)
-                content = archives[file.path].read(file.member)
+                if file.member is None:
+                    content = file.path.read_bytes()
+                else:
+                    if file.path not in archives:
+                        archives[file.path] = zipfile.ZipFile(file.path)
+                    with archives[file.path].open(file.member) as stream:
+                        content = stream.read(file.size + 1)  # An index may understate the size.
             yield file, content
     finally:
         for archive in archives.values():

@@ -10,11 +10,20 @@ import numpy as np
 
 from scenetext.core.errors import InputError
 from scenetext.formats.files import File
-from scenetext.formats.truth import Entry, Level, Region, Truth, labelled_region, rectangle
+from scenetext.formats.truth import (
+    PADDLE_DONT_CARE,
+    Entry,
+    Level,
+    Region,
+    Truth,
+    labelled_region,
+    rectangle,
+)
 
 T = TypeVar("T")
 _PADDLE_ROW = re.compile(r"(.+?)\s+(\[\s*(?:\{.*)?\]?)\s*")
 _GENERIC_LABELS = ("word", "line", "text")
+_OUTLINED_SHAPES = (None, "polygon", "rectangle", "oriented_rectangle", "rotation")
 
 
 class _PaddleBox(msgspec.Struct):
@@ -88,7 +97,9 @@ def read_paddle(file: File, lines: list[str]) -> list[Entry]:
             raise InputError(f"{place}: expected an image's path, a tab, and a JSON list of boxes")
         boxes = _convert(place, _parse(file, row[2], number), list[_PaddleBox])
         regions = [
-            labelled_region(place, box.points, box.transcription, ignore=box.difficult)
+            labelled_region(
+                place, box.points, box.transcription, ignore=box.difficult, marks=PADDLE_DONT_CARE
+            )
             for box in boxes
         ]
         entries.append(Entry(row[1], Truth(regions), place, file.path.parent))
@@ -133,7 +144,7 @@ def _labelme_region(place: str, shape: _Shape) -> Region:
     if shape.shape_type == "rectangle" and len(shape.points) == 2:
         (left, right), (top, bottom) = (sorted(side) for side in zip(*shape.points, strict=True))
         return labelled_region(place, rectangle(left, top, right, bottom), text)
-    if shape.shape_type not in (None, "polygon", "rectangle"):
+    if shape.shape_type not in _OUTLINED_SHAPES:
         raise InputError(f"{place}: expected a polygon or a rectangle, not a {shape.shape_type}")
     return labelled_region(place, shape.points, text)
 
@@ -148,6 +159,9 @@ def _parse(file: File, text: str, first_line: int) -> object:
     except json.JSONDecodeError as error:
         line = first_line + error.lineno - 1
         raise InputError(f"{file}:{line}: not valid JSON: {error.msg}") from error
+    except (RecursionError, ValueError) as error:
+        cause = "is nested too deeply" if isinstance(error, RecursionError) else "has a huge number"
+        raise InputError(f"{file}:{first_line}: the JSON {cause} to be labels") from error
 
 
 def _convert(place: str, document: object, shape: type[T]) -> T:

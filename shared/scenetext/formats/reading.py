@@ -19,7 +19,7 @@ from scenetext.formats.xml_labels import read_xml
 
 LABEL_SUFFIXES = (".txt", ".gt", ".xml", ".json", ".csv")
 _UNREADABLE_SUFFIXES = (".mat", ".xlsx")
-_NOT_LABELS = re.compile(r"(validation|readme|licen[cs]e|filestate)\.", re.IGNORECASE)
+_NOT_LABELS = re.compile(r"(validation|readme|licen[cs]e|filestate|rec_gt)\.", re.IGNORECASE)
 _MASK = re.compile(r".+_gt\.(png|bmp)", re.IGNORECASE)
 _ROWS_TO_RECOGNISE = 5
 log = logging.getLogger(__name__)
@@ -37,7 +37,7 @@ def is_mask(file: File) -> bool:
 def read_labels(files: list[File]) -> list[Entry]:
     """Everything that `files` label. Files of other kinds are passed over."""
     labels = _Labels()
-    candidates = [f for f in files if f.suffix in LABEL_SUFFIXES and not _NOT_LABELS.match(f.name)]
+    candidates = _candidates(files)
     unknown = [file for file, content in read_files(candidates) if not labels.add(file, content)]
     if len(unknown) == len(candidates):
         # Labels that we cannot read must not pass for pictures without text.
@@ -47,6 +47,18 @@ def read_labels(files: list[File]) -> list[Entry]:
     for file in unknown:
         log.warning("%s: passed over, as it is in no label format that scenetext reads", file)
     return labels.entries(masks=[file for file in files if is_mask(file)])
+
+
+def _candidates(files: list[File]) -> list[File]:
+    """Those that may hold labels. Beside each ICDAR video `_GT.xml` lies a list of its words."""
+    names = {file.name.lower() for file in files}
+    word_lists = {name[:-4] + ".txt" for name in names if name.endswith("_gt.xml")}
+    return [
+        file
+        for file in files
+        if file.suffix in LABEL_SUFFIXES
+        and not (_NOT_LABELS.match(file.name) or file.name.lower() in word_lists)
+    ]
 
 
 @dataclass
@@ -78,7 +90,10 @@ class _Labels:
         return self._add_rows(file, lines)
 
     def entries(self, masks: list[File]) -> list[Entry]:
-        layout = rows.settle_layout([row for _, found in self.waiting for row in found])
+        rows.mark_padding([found for _, found in self.waiting])
+        all_rows = [row for _, found in self.waiting for row in found]
+        rows.skip_scripts(all_rows)
+        layout = rows.settle_layout(all_rows)
         entries = self.finished + [
             Entry(file.name, rows.read_regions(found, layout), str(file))
             for file, found in self.waiting
@@ -103,13 +118,14 @@ class _Labels:
     def _add_rows(self, file: File, lines: list[str]) -> bool:
         stem = PurePath(file.name).stem
         opening = list(islice(rows.split_rows(str(file), lines), _ROWS_TO_RECOGNISE))
-        named_as_labels = pairing_stem(file.name) != stem
-        if opening and not named_as_labels and not any(len(row.numbers) > 1 for row in opening):
-            return False
+        # Tools give the ending `_gt` to lists of all kinds, but a `gt_` file is an image's labels.
+        named_as_labels = not stem.startswith(pairing_stem(file.name))
         if rows.holds_characters(opening, named_so=stem.lower().endswith("_gt")):
             self.characters.append(file)
-        else:
+        elif named_as_labels or not opening or any(len(row.numbers) > 2 for row in opening):
             self.waiting.append((file, list(rows.split_rows(str(file), lines))))
+        else:
+            return False
         return True
 
 

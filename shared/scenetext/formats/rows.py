@@ -20,6 +20,11 @@ _FIRST_SEPARATOR = re.compile(r'[-+\d."]+(?:,[\d"]+)? *([;\t])|[-+\d."]+ *(,)')
 _THOUSANDS = re.compile(r"\d{1,3}(,\d{3})+([^,\d]|$)")
 _ROUND_THOUSANDS = re.compile(r"\d{1,3},0\d\d,\d{3}")
 
+_SCRIPT = re.compile(
+    '"?(?:Arabic|Bangla|Chinese|English|French|German|Hindi|Italian|Japanese|Korean|Latin|Mixed'
+    r'|None|Symbols|null)"?\s*[,;\t]\s*'
+)
+
 
 def _field(separator: str, point: str) -> re.Pattern[str]:
     number = rf"[-+]?(?:\d+(?:[{point}]\d*)?|\.\d+)(?:[eE][-+]?\d\d?)?"
@@ -29,7 +34,7 @@ def _field(separator: str, point: str) -> re.Pattern[str]:
 # By a row's first separator. Only `;` and tab leave the comma free to be a decimal point.
 _FIELDS = {
     ",": _field(r'\s*,\s*|\s+(?=")', "."),
-    " ": _field(r"\s*,\s*|\s+", "."),
+    " ": _field(r",\s*|\s+,\s+|\s+", "."),
     ";": _field(r"\s*;\s*", ".,"),
     "\t": _field(r"\s+", ".,"),
 }
@@ -54,9 +59,11 @@ class Row:
     line: str
     numbers: list[float]
     starts: list[int]
+    separator: str
+    padding: str = ""
 
     def text_after(self, count: int) -> str:
-        return self.line[self.starts[count] :]
+        return self.line[self.starts[count] :].rstrip(self.padding)
 
     @property
     def tail(self) -> str:
@@ -71,6 +78,21 @@ def split_rows(file: str, lines: list[str]) -> Iterator[Row]:
     """The rows that are not blank."""
     rows = (_split_row(f"{file}:{number}", line) for number, line in enumerate(lines, start=1))
     return (row for row in rows if row.line)
+
+
+def mark_padding(files: list[list[Row]]) -> None:
+    """A last `,` or `;` is text, unless the whole set has empty cells at the ends of its rows."""
+    if all(map(_is_padded, files)):
+        for row in (row for rows in files if len(rows) > 1 for row in rows):
+            row.padding = row.separator
+
+
+def skip_scripts(rows: list[Row]) -> None:
+    """ICDAR MLT names the script before every text."""
+    scripts = [_SCRIPT.match(row.line, row.starts[-1]) for row in rows]
+    if all(scripts) and any(_SCRIPT.match(row.tail) for row in rows):
+        for row, script in zip(rows, filter(None, scripts), strict=True):
+            row.starts[-1] = script.end()
 
 
 def settle_layout(rows: list[Row]) -> Layout:
@@ -98,7 +120,8 @@ def read_regions(rows: list[Row], layout: Layout) -> Truth:
 
 def holds_characters(rows: list[Row], *, named_so: bool) -> bool:
     """Whether rows have a colour, a centre, a box around that centre, and a character."""
-    fitting = sum(_is_character(row) or row.line[0] == "#" for row in rows)
+    cared = (_split_row(row.place, row.line.removeprefix("#")) for row in rows)
+    fitting = sum(map(_is_character, cared))
     if named_so:
         return fitting > 0 or not rows
     return 2 * fitting > len(rows)
@@ -126,14 +149,21 @@ def read_characters(file: str, lines: list[str]) -> list[Region]:
 def _split_row(place: str, line: str) -> Row:
     line = line.strip() if line.strip(_PADDING) else ""
     first = _FIRST_SEPARATOR.match(line)
-    field = _FIELDS[first[1] or first[2] if first else " "]
+    separator = first[1] or first[2] if first else " "
+    field = _FIELDS[separator]
     # A number in quotes is text, unless the row quotes every field.
     quote = '"' if line.startswith('"') else ""
     numbers, starts = [], [0]
     while (match := field.match(line, starts[-1])) and match[1] == quote:
         numbers.append(float(match[2].replace(",", ".")))
         starts.append(match.end())
-    return Row(place, line, numbers, starts)
+    return Row(place, line, numbers, starts, separator)
+
+
+def _is_padded(rows: list[Row]) -> bool:
+    """A spreadsheet pads rows to one width, and a script may end every cell with a separator."""
+    widths = {row.line.count(row.separator) for row in rows}
+    return len(widths) <= 1 or all(row.line.endswith(row.separator) for row in rows)
 
 
 def _evident_size(row: Row) -> int:
@@ -205,7 +235,9 @@ def _polygon(row: Row, layout: Layout) -> Region:
 def _text(row: Row, count: int) -> str:
     """The rest of the row, less its quotes. ICDAR escapes inner ones, spreadsheets double them."""
     text = row.text_after(count)
+    if text.startswith('" ""'):  # A spreadsheet took ICDAR's `, "text"` as it stood, and quoted it.
+        text = text[2:].replace('""', '"').rstrip(_PADDING)[:-1]
     bare = text.rstrip(_PADDING)
     if len(bare) >= 2 and bare[0] == bare[-1] == '"':
         return re.sub(r'\\(["\\])|"(")', lambda match: match[1] or match[2], bare[1:-1])
-    return bare if bare in ("", DONT_CARE) else text
+    return bare if bare == DONT_CARE else text

@@ -6,10 +6,11 @@ from scenetext.core.errors import InputError
 from scenetext.formats.truth import Region, Truth, labelled_region
 
 _START = re.compile(r"\s*x:\s*\[")
+_ESCAPE = re.compile(r"""\\(?:x[\da-f]{2}|u[\da-f]{4}|[\\'"])""")
 _LIST = r"\[+([^\[\]]*)\]+"
 _ROW = re.compile(
-    rf"\s*x:\s*{_LIST}\s*,\s*y:\s*{_LIST}\s*,\s*ornt:\s*\[[^\]]*\]\s*,\s*transcriptions:\s*"
-    r"""\[(?:u?(['"])(.*)\3)?\][\s,;]*"""
+    rf"\s*x:\s*{_LIST}\s*,\s*y:\s*{_LIST}\s*,\s*ornt:\s*\[([^\]]*)\]\s*,\s*transcriptions:\s*"
+    r"""\[(?:u?(['"])(.*)\4)?\][\s,;]*"""
 )
 
 
@@ -18,7 +19,7 @@ def holds_total_text(first_line: str) -> bool:
 
 
 def read_total_text(file: str, lines: list[str]) -> Truth:
-    """One image's words. `#` is don't care."""
+    """One image's words. The orientation `#` means don't care."""
     rows: list[tuple[int, str]] = []
     for number, line in enumerate(lines, start=1):
         if rows and not _START.match(line) and "transcriptions" not in rows[-1][1]:
@@ -40,6 +41,11 @@ def _region(place: str, row: str) -> Region:
     if len(xs) != len(ys):
         raise InputError(f"{place}: {len(xs)} values of x but {len(ys)} of y")
     points = list(zip(xs, ys, strict=True))
-    if match[4] == "#":
+    if "#" in match[3]:
         return labelled_region(place, points, None, ignore=True, min_corners=1)
-    return labelled_region(place, points, match[4])
+    return labelled_region(place, points, _ESCAPE.sub(_unescaped, match[5] or ""))
+
+
+def _unescaped(escape: re.Match[str]) -> str:
+    """The texts were printed by Python 2, which spells `é` as `\\xe9`."""
+    return escape[0].encode().decode("unicode_escape")

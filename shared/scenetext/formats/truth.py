@@ -11,11 +11,13 @@ from numpy.typing import ArrayLike, NDArray
 
 from scenetext.core.errors import InputError
 from scenetext.core.picture import Picture
+from scenetext.core.text import composed
 from scenetext.formats.files import File
 from scenetext.io.sources import load_picture
 
 Level = Literal["words", "lines"]
 DONT_CARE = "###"
+PADDLE_DONT_CARE = (DONT_CARE, "*")
 _MAX_COORDINATE = 2**24  # float32 holds whole pixels up to here
 
 
@@ -95,9 +97,15 @@ class Entry:
 
 
 def labelled_region(
-    place: str, points: ArrayLike, text: str | None, *, ignore: bool = False, min_corners: int = 3
+    place: str,
+    points: ArrayLike,
+    text: str | None,
+    *,
+    ignore: bool = False,
+    min_corners: int = 3,
+    marks: tuple[str, ...] = (DONT_CARE,),
 ) -> Region:
-    """A region from x, y pairs, flat or nested, read at `place`. `###` makes it don't care."""
+    """A region from x, y pairs, flat or nested, read at `place`. `marks` make it don't care."""
     try:
         polygon = np.asarray(points, np.float64).reshape(-1, 2)
     except ValueError as error:
@@ -106,9 +114,16 @@ def labelled_region(
         raise InputError(f"{place}: a region needs three corners or more")
     if not np.abs(polygon).max() <= _MAX_COORDINATE:
         raise InputError(f"{place}: a corner is not a number, or lies far outside any image")
-    if text == DONT_CARE:
+    if text in marks:
         text, ignore = None, True
-    return Region(polygon.astype(np.float32), text or None, ignore)
+    elif text and text.lstrip("\\") in marks:
+        text = text[1:]
+    return Region(polygon.astype(np.float32), composed(text) if text else None, ignore)
+
+
+def as_label(text: str, marks: tuple[str, ...] = (DONT_CARE,)) -> str:
+    """A text to write, with a backslash before it if it would be taken for a don't-care mark."""
+    return "\\" + text if text.lstrip("\\") in marks else text
 
 
 def rectangle(left: float, top: float, right: float, bottom: float) -> NDArray[np.float32]:

@@ -8,10 +8,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from scenetext.core.errors import InputError
+from scenetext.core.text import composed
 from scenetext.formats.files import File, decode_lines, list_files, read_files
 from scenetext.io.stills import decode_still
 
 LISTING = "labels.txt"
+_MAX_UNPACKED_MB = 1000
 
 
 @dataclass(frozen=True)
@@ -41,15 +43,16 @@ def load_word_set(path: Path) -> list[CroppedWord]:
             listed.append((name, text, image))
     if not listed:
         raise InputError(f"{path}: holds no {LISTING} with rows of a file name, a tab and a text")
-    contents = read_files([image for _, _, image in listed])
+    contents = read_files([image for _, _, image in listed], _MAX_UNPACKED_MB)
     return [CroppedWord(*row, content) for row, (_, content) in zip(listed, contents, strict=True)]
 
 
 def read_listing(listing: File) -> Iterator[tuple[str, str, str]]:
-    """Each row's place, file name and text."""
+    """Each row's place, file name and text. Further cells, such as a score, are passed over."""
     for number, line in enumerate(decode_lines(listing, listing.read_bytes()), start=1):
-        name, tab, text = line.partition("\t")
-        if tab:
-            yield f"{listing}:{number}", name.strip().replace("\\", "/"), text.strip()
-        elif line.strip():
+        if not line.strip():
+            continue
+        name, *cells = (cell.strip() for cell in line.split("\t"))
+        if not cells:
             raise InputError(f"{listing}:{number}: expected a file name, a tab and a text")
+        yield f"{listing}:{number}", name.replace("\\", "/"), composed(cells[0])

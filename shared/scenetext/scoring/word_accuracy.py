@@ -1,10 +1,9 @@
 """How well cropped words are read."""
 
-import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from scenetext.core.text import letters_and_digits
+from scenetext.core.text import composed, letters_and_digits
 
 
 class WordAccuracy(NamedTuple):
@@ -24,11 +23,7 @@ def score_readings(labels: Sequence[str], readings: Sequence[str | None]) -> Wor
     plain = [(letters_and_digits(label), letters_and_digits(reading)) for label, reading in pairs]
     scored = sum(bool(label) for label, _ in plain)
     wrong = [index for index, (label, reading) in enumerate(plain) if label and label != reading]
-    exact = sum(bool(read) and _composed(label) == _composed(read) for label, read in pairs)
+    exact = sum(bool(read) and composed(label) == composed(read) for label, read in pairs)
     unread = sum(not reading for _, reading in pairs)
     accuracy = (scored - len(wrong)) / max(scored, 1)
     return WordAccuracy(len(pairs), accuracy, exact / max(len(pairs), 1), unread, wrong)
-
-
-def _composed(text: str) -> str:
-    return unicodedata.normalize("NFC", text)
