@@ -1,3 +1,5 @@
+import io
+
 import av
 import numpy as np
 import pytest
@@ -13,10 +15,11 @@ from handmade import (
     write_text,
 )
 
+import scenetext
 from scenetext.core.errors import InputError
 from scenetext.core.picture import Picture
 from scenetext.outputs.clips import write_clip
-from scenetext.outputs.drawing import WORD, draw_maps, draw_masks, draw_result, draw_strokes
+from scenetext.outputs.drawing import UNREAD, WORD, draw_maps, draw_masks, draw_result, draw_strokes
 
 GREY = flat(color=100)
 
@@ -37,6 +40,36 @@ def test_outlines_are_drawn_where_the_words_are():
     assert np.abs(drawn[29:31, 100] - WORD).max(axis=1).min() < 60
     assert (drawn[35:65, 45:155] == 100).all() and (drawn[:25] == 100).all()
     assert (GREY == 100).all()
+
+
+@pytest.mark.parametrize(("height", "least", "most"), [(12, 1, 1), (200, 4, 8)])
+def test_lines_scale_with_the_text_and_hide_none_of_it(height, least, most):
+    page = flat(2000, 1500, 100)
+    record = record_for(page)
+    add_word(record, (100, 100, 900, 100 + height), line=True)
+    drawn = draw_result(record, Picture.of(page))
+    assert least <= (drawn[:100, 500] == WORD).all(axis=1).sum() <= most
+    assert (drawn[102 : 98 + height, 110:890] == 100).all()
+
+
+def test_what_was_read_is_set_beside_the_picture_in_its_place():
+    record = record_for(GREY)
+    add_word(record, (20, 10, 120, 40), text="Harbour")
+    add_word(record, (20, 60, 120, 90))
+    readings = draw_result(record, Picture.of(GREY))[:, 200:]
+    rows, columns = np.nonzero(readings.max(axis=2) < 100)
+    assert 20 <= columns.min() < 30 and 110 < columns.max() <= 120
+    assert rows.min() >= 10 and rows.max() <= 40
+    assert (readings[59:61, 70] == UNREAD).all(axis=1).any()
+
+
+def test_a_notebook_shows_a_record_over_its_picture(tmp_path):
+    pixels = write_text(flat(300, 100, 20), "HARBOUR", (20, 20), 48)[0]
+    save_image(tmp_path / "a.png", pixels)
+    for source, ground in ((tmp_path / "a.png", 20), (pixels, 96)):
+        shown = load_image(io.BytesIO(scenetext.detect(source, "fast")._repr_png_()))
+        assert shown.shape == pixels.shape and (shown[0, 0] == ground).all()
+        assert (shown == WORD).all(axis=2).any()
 
 
 def test_masks_and_strokes_paint_exactly_the_ink():

@@ -16,6 +16,7 @@ from handmade import (
 from scenetext.core.picture import Picture
 from scenetext.outputs import ink
 from scenetext.outputs.ink import text_mask
+from scenetext.outputs.replay import restore_masks
 
 GROUND = flat(360, 120)
 
@@ -100,3 +101,24 @@ def test_every_image_gets_a_mask_and_bare_words_their_polygon(sh, tmp_path):
     word, empty = (load_image(tmp_path / "out" / name) for name in ("a.png", "b.png"))
     assert empty.shape == GROUND.shape[:2] and not empty.any()
     assert (word[52, 155], word[22, 102]) == (255, 0)
+
+
+@pytest.mark.parametrize("options", ["", "--recipe stroke --region 0,0,200,120"])
+def test_records_without_arrays_give_the_mask_of_the_image(sh, tmp_path, options):
+    pixels, (left, top, right, bottom) = write_text(GROUND, "HOLD ON", (20, 20), 60)
+    save_image(tmp_path / "a.png", pixels)
+    sh(f"scenetext mask a.png {options} --grow 0 -o direct.png")
+    sh(f"scenetext detect a.png {options} | scenetext mask --grow 0 -o piped.png")
+    piped = load_image(tmp_path / "piped.png")
+    assert np.array_equal(piped, load_image(tmp_path / "direct.png"))
+    assert 0.1 < (piped[top:bottom, left:right] > 0).mean() < 0.5
+
+
+def test_a_record_whose_stages_cannot_run_again_is_masked_by_its_outlines(caplog):
+    record, pixels = subtitle("Stop", "Stop")
+    record.arrays.clear()
+    record.stages = [{"name": "textmap", "options": {"model": "gone.onnx"}}]
+    restore_masks(record, Picture.of(pixels))
+    left, top, right, bottom = record.words[0].box
+    assert mask_of(record, pixels, 0)[top:bottom, left:right].all()
+    assert "gone.onnx" in caplog.text

@@ -33,10 +33,19 @@ __all__ = [
     "run_stage",
 ]
 
+
+def _record_png(record: "Record") -> bytes | None:
+    from scenetext.outputs.notebook import record_png
+
+    return record_png(record)
+
+
 if not TYPE_CHECKING:
 
     def __getattr__(name: str) -> object:
         if name in __all__:
+            # Notebooks look for this method. It is added here, since `core` lies below drawing.
+            import_module("scenetext.core.records").Record._repr_png_ = _record_png
             for module in (
                 "core.errors",
                 "core.settings",

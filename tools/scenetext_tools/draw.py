@@ -6,7 +6,9 @@ import typer
 from scenetext.core.errors import UsageError
 from scenetext.core.settings import Reading
 from scenetext.recipes import DEFAULT_RECIPE
-from scenetext_tools.options import Inputs, Jobs, Overrides, Recipe
+from scenetext_tools.options import Inputs, Jobs, Overrides
+
+_RECIPE_FOR = {"cct": "stroke", "cnn-verify": "stroke", "cold": "cold", "clouds": "cold"}
 
 
 def command(
@@ -19,17 +21,22 @@ def command(
         ),
     ],
     show: Annotated[
-        Literal["result", "masks", "strokes", "maps", "cold", "clouds"],
+        Literal[
+            "result", "masks", "strokes", "maps", "gradfeat", "cct", "cnn-verify", "cold", "clouds"
+        ],
         typer.Option(help="What to draw."),
     ] = "result",
     component: Annotated[
         int | None,
-        typer.Option(metavar="ID", help="Whose clouds to plot. Default: the best scored."),
+        typer.Option(metavar="ID", help="Whose planes or clouds. Default: the best scored."),
     ] = None,
     stills: Annotated[
         bool, typer.Option("--stills", help="Video: write a picture for each frame, not a clip.")
     ] = False,
-    recipe: Recipe = DEFAULT_RECIPE,
+    recipe: Annotated[
+        str | None,
+        typer.Option(help="The recipe to run on images. Default: fused, or the one --show is for."),
+    ] = None,
     overrides: Overrides = None,
     jobs: Jobs = 0,
     reading: Reading,
@@ -37,12 +44,15 @@ def command(
     """Draw any stage's records over their images, and videos as annotated clips.
 
     What --show draws:
-      result   lines (blue), words (green, with a dot where each begins) and components
-      masks    each component's pixels
-      strokes  components coloured by stroke width
-      maps     the maps that `swt --maps` and `textmap --maps` keep
-      cold     each step of `cold`, from edges to components
-      clouds   one component's COLD clouds
+      result      lines (blue), words (green, with a dot where each begins) and what was read
+      masks       each component's pixels
+      strokes     components coloured by stroke width
+      maps        the maps that `swt --maps` and `textmap --maps` keep
+      gradfeat    one component's eight gradient planes, and their zone sums
+      cct         the characters that `cct` recovered
+      cnn-verify  the CNN's response along each word, kept or dropped
+      cold        each step of `cold`, from edges to components
+      clouds      one component's COLD clouds
 
     Examples:
       scenetext draw examples/pictures/signs.jpg -o demo
@@ -58,10 +68,9 @@ def command(
     from scenetext.run.pipeline import parse_overrides
     from scenetext.run.runner import each_picture
 
-    if component is not None and show != "clouds":
-        raise UsageError("--component goes with --show clouds")
-    if show in ("cold", "clouds") and recipe == DEFAULT_RECIPE:
-        recipe = "cold"
+    if component is not None and show not in ("gradfeat", "clouds"):
+        raise UsageError("--component goes with --show gradfeat or --show clouds")
+    recipe = recipe or _RECIPE_FOR.get(show, DEFAULT_RECIPE)
     render = drawing(show, component)
     suffixes = (".png", *JPEG_SUFFIXES, ".mp4")
     destination = Destination(output, "draw", inputs or [], reading.root, suffixes)

@@ -28,19 +28,26 @@ def command(
     """Write a mask of the text, white on black, for each image, page or frame.
 
     The default growth takes in a subtitle's outline, so that inpainting leaves none of it. A word
-    without character masks is masked by its polygon: `detect` keeps masks only with --arrays.
+    without characters, such as one that you added, is masked by its polygon.
 
     Example:
       scenetext mask examples/pictures/signs.jpg -o masks
     """
+    from scenetext.core.picture import Picture
+    from scenetext.core.records import Record
     from scenetext.outputs.ink import text_mask
-    from scenetext.outputs.saving import Destination, encode, unbounded
+    from scenetext.outputs.replay import restore_masks
+    from scenetext.outputs.saving import Destination, Encoded, encode, unbounded
     from scenetext.run.pipeline import parse_overrides
     from scenetext.run.runner import each_picture
 
     destination = Destination(output, "mask", inputs or [], reading.root, [".png"])
-    mask = unbounded(lambda record, picture: encode(text_mask(record, picture, grow)))
+
+    def mask(record: Record, picture: Picture) -> Encoded:
+        restore_masks(record, picture)
+        return encode(text_mask(record, picture, grow))
+
     changes = parse_overrides(overrides)
     destination.save(
-        each_picture(mask, inputs, reading, recipe=recipe, overrides=changes, jobs=jobs)
+        each_picture(unbounded(mask), inputs, reading, recipe=recipe, overrides=changes, jobs=jobs)
     )

@@ -1,8 +1,6 @@
 """The steps of `cold` as pictures, after the paper's figures 3 to 6."""
 
 import math
-from copy import copy
-from dataclasses import fields
 
 import cv2
 import numpy as np
@@ -10,7 +8,7 @@ import numpy as np
 from scenetext.core.errors import InputError
 from scenetext.core.picture import Picture, View
 from scenetext.core.records import Record
-from scenetext.io.sources import bounds_of
+from scenetext.outputs.replay import as_searched, last_turn, options_of
 from scenetext.outputs.sheets import sheet
 from scenetext.stages.cold.candidates import Outlines, layers, trace_outlines
 from scenetext.stages.cold.clouds import (
@@ -99,13 +97,8 @@ def clouds(record: Record, picture: Picture, component_id: int | None = None) ->
 
 
 def _as_searched(record: Record, picture: Picture) -> tuple[Picture, ColdOptions]:
-    used = [entry["options"] for entry in record.stages if entry["name"] == "cold"]
-    if not used:
-        raise InputError(f"{record.label}: run `cold` first, or give --recipe cold")
-    searched = copy(picture)
-    searched.bounds = bounds_of(record) or picture.bounds
-    known = {field.name for field in fields(ColdOptions)}
-    return searched, ColdOptions(**{key: used[-1][key] for key in known & used[-1].keys()})
+    entry = record.stages[last_turn(record, "cold")]
+    return as_searched(record, picture), options_of(record, entry)
 
 
 def _sobel_polygon(

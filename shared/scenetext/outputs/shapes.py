@@ -43,8 +43,12 @@ def fill(canvas: np.ndarray, points: np.ndarray, color: Sequence[int] = (1,)) ->
     cv2.fillPoly(canvas, [_centres(points)], color, shift=_SHIFT)
 
 
-def trace(canvas: np.ndarray, points: np.ndarray, color: Sequence[int], thickness: int) -> None:
-    cv2.polylines(canvas, [_centres(points)], True, color, thickness, cv2.LINE_AA, _SHIFT)
+def trace(
+    canvas: np.ndarray, points: np.ndarray, color: Sequence[int], pen: int, *, closed: bool = True
+) -> None:
+    # Smoothing would spread the thinnest line over three pixels.
+    kind = cv2.LINE_AA if pen > 1 else cv2.LINE_8
+    cv2.polylines(canvas, [_centres(points)], closed, color, pen, kind, _SHIFT)
 
 
 def component_pixels(component: Component, mask: Mask | None, window: Box) -> np.ndarray:
