@@ -24,6 +24,31 @@ def number_in(pixels):
     return int(((pixels[24, 8::16, 0] > 127) << np.arange(10)).sum())
 
 
+def write_coded(path, frames, codec, format=None, *, sound=0, hold=0, **settings):
+    """25 frames a second, the last shown for `hold` frames, beside `sound` seconds of silence."""
+    with av.open(str(path), "w", format=format) as container:
+        stream = container.add_stream(codec, 25, {"threads": "1", "g": "10"})
+        stream.codec_context.height, stream.codec_context.width = frames[0].shape[:2]
+        for name, value in settings.items():
+            setattr(stream.codec_context, name, value)
+        if sound:
+            audio = container.add_stream("mp2", 44100, layout="mono")
+            silence = np.zeros((1, 44100 * sound), np.int16)
+            samples = av.AudioFrame.from_ndarray(silence, "s16", "mono")
+            samples.sample_rate, samples.pts = 44100, 0
+            container.mux(audio.encode(samples) + audio.encode())
+        packets = []
+        for index, pixels in enumerate(frames):
+            frame = av.VideoFrame.from_ndarray(pixels, format="rgb24")
+            frame.pts = index
+            packets += stream.encode(frame)
+        packets += stream.encode()
+        if hold:
+            max(packets, key=lambda packet: packet.pts).duration = hold
+        container.mux(packets)
+    return path
+
+
 def write_clip(path, frames, milliseconds=None, rotation=0, **options):
     """H.264 with B-frames, at 25 frames a second unless each frame's time is given."""
     with av.open(str(path), "w", options=options) as container:

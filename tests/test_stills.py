@@ -1,20 +1,19 @@
 import io
-import re
 import struct
+import subprocess
+import sys
 import zlib
 
 import cv2
 import numpy as np
 import pytest
 from media import sign
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageOps
 
 from scenetext.core.errors import InputError
 from scenetext.core.picture import Picture
-from scenetext.core.records import Record, Word
-from scenetext.io import colors, decoders, decoding_cost, stills
-from scenetext.io.sources import picture_of
-from scenetext.io.stills import decode_still, still_from, tiff_pages
+from scenetext.io import colors
+from scenetext.io.stills import decode_still, pages_of, still_from
 
 CLEAN = sign(ink=(110, 40, 30))
 RGB = np.asarray(CLEAN)
@@ -35,7 +34,9 @@ def difference(content, expected, **options):
     return np.abs(still.pixels.astype(int) - np.atleast_3d(expected)).mean()
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "BMP", "GIF", "WEBP", "AVIF", "PPM"])
+@pytest.mark.parametrize(
+    "format", ["JPEG", "PNG", "TIFF", "BMP", "GIF", "WEBP", "AVIF", "PPM", "JPEG2000", "QOI"]
+)
 def test_formats(format):
     assert difference(encoded(CLEAN, format), RGB) < 3
 
@@ -70,6 +71,40 @@ def test_deep_images_keep_their_tones(suffix, top, pixels):
     assert difference(content, pixels) == 0
 
 
+def deep_tiff(samples, photometric, *, planes=False, deflate=True, orientation=1):
+    """16 bits a sample, in layouts that neither Pillow nor OpenCV writes."""
+    rows, columns, count = samples.shape
+    parts = samples.transpose(2, 0, 1) if planes else [samples]
+    strips = [part.astype("<u2").tobytes() for part in parts]
+    strips = [zlib.compress(strip) if deflate else strip for strip in strips]
+    sizes = [len(strip) for strip in strips]
+    tags = {256: [columns], 257: [rows], 258: [16] * count, 259: [8 if deflate else 1]}
+    tags |= {262: [photometric], 273: np.cumsum([8, *sizes[:-1]]), 274: [orientation]}
+    tags |= {277: [count], 278: [rows], 279: sizes, 284: [1 + planes]}
+    tags |= {338: [0]} if count == 4 else {}
+    body, entries = b"".join(strips), b""
+    for tag, values in tags.items():
+        packed = np.array(values, "<u4").tobytes()
+        place = packed if len(values) == 1 else struct.pack("<I", 8 + len(body))
+        entries += struct.pack("<HHI", tag, 4, len(values)) + place
+        body += packed
+    head = b"II*\0" + struct.pack("<I", 8 + len(body))
+    return head + body + struct.pack("<H", len(tags)) + entries + bytes(4)
+
+
+@pytest.mark.parametrize("deflate", [False, True])
+@pytest.mark.parametrize("step", [257, 16])
+def test_unusual_deep_tiffs_are_as_the_8_bit_picture(deflate, step):
+    deep = RGB.astype(int) * step
+    assert difference(deep_tiff(deep, 2, planes=True, deflate=deflate), RGB) == 0
+    turned = deep_tiff(np.rot90(deep), 2, planes=True, deflate=deflate, orientation=6)
+    assert difference(turned, RGB) == 0
+    with_spare_sample = np.dstack([deep, np.zeros_like(GREY)])
+    assert difference(deep_tiff(with_spare_sample, 2, deflate=deflate), RGB) == 0
+    white_is_zero = (255 - GREY[..., None].astype(int)) * step
+    assert difference(deep_tiff(white_is_zero, 0, deflate=deflate), GREY) == 0
+
+
 def test_float_tiff():
     assert difference(encoded(Image.fromarray(GREY / np.float32(255)), "TIFF"), GREY) == 0
 
@@ -96,9 +131,22 @@ def test_text_that_exists_only_in_alpha(mode, ink):
     assert difference(encoded(image, "PNG"), np.where(opaque, ink, 255 - ink)) == 0
 
 
+@pytest.mark.parametrize(
+    ("ink", "shape"),
+    [("black", "gold"), ("black", "white"), ("white", "navy"), ("white", "black"), ("gray", "red")],
+)
+def test_text_on_transparency_shows_beside_a_large_shape(ink, shape):
+    image = Image.new("RGBA", (640, 320))
+    ImageDraw.Draw(image).ellipse((10, 10, 310, 310), shape)
+    image.paste(ink, (320, 100), Image.fromarray(GREY < 150))
+    grey = cv2.cvtColor(decode_still(encoded(image, "PNG"), "x").pixels, cv2.COLOR_RGB2GRAY)
+    assert np.ptp(grey[100:220, 320:]) > 100
+    assert abs(int(grey[160, 160]) - int(grey[0, 0])) > 60
+
+
 def test_tiff_pages():
     content = encoded(CLEAN, "TIFF", save_all=True, append_images=[CLEAN.rotate(90, expand=True)])
-    assert tiff_pages(content) == [0, 1]
+    assert pages_of(content) == [0, 1]
     assert difference(content, np.rot90(RGB), page=1) == 0
 
 
@@ -116,25 +164,44 @@ def test_jpeg_with_a_hole_is_refused():
         decode_still(content[:2000] + content[3000:], "x")
 
 
-@pytest.mark.filterwarnings("ignore::PIL.Image.DecompressionBombWarning")
-@pytest.mark.parametrize("side", [16_001, 60_000])
-def test_size_limit_is_read_from_the_header(side):
+@pytest.mark.parametrize("marker", [b"\xff\xdb", b"\xff\xda", b"\xff\xd9"])
+@pytest.mark.parametrize("padding", [bytes(16), bytes(5000), bytes(range(1, 40))], ids=len)
+def test_jpeg_with_padding_is_as_the_clean_file(marker, padding):
+    content = encoded(CLEAN, "JPEG")
+    padded = content.replace(marker, padding + marker, 1)
+    assert difference(padded, decode_still(content, "x").pixels) < 0.1
+
+
+def test_jpeg_whose_picture_ends_before_its_data_is_refused():
+    content = encoded(CLEAN, "JPEG")
+    with pytest.raises(InputError, match=r"damaged.*extraneous"):
+        decode_still(content[:-2] + content[-1500:], "x")
+
+
+def claiming_to_be(side):
     content = bytearray(encoded(CLEAN, "PNG"))
     content[16:24] = struct.pack(">II", side, side)
     content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))
-    with pytest.raises(InputError, match="256 megapixels"):
-        decode_still(bytes(content), "x")
+    return bytes(content)
 
 
-@pytest.mark.parametrize("format", ["JPEG", "PNG", "WEBP"])
-def test_huge_images_are_halved_but_keep_their_coordinates(format, monkeypatch):
-    monkeypatch.setattr(stills, "HALVED_ABOVE", 1000)
-    content = encoded(CLEAN, format, quality=95)
-    still = decode_still(content, "x")
-    assert (still.width, still.height, still.pixels.shape) == (320, 120, (60, 160, 3))
-    view = Picture(lambda: still.pixels, 320, 120).view(1, (20, 30, 120, 90))
-    assert np.abs(view.pixels - RGB[30:90, 20:120].astype(int)).mean() < 12
-    assert difference(content, RGB, full_size=True) < 2
+def test_commands_refuse_only_past_256_megapixels_and_from_the_header(sh, tmp_path):
+    for side in (16_000, 16_001, 60_000):
+        (tmp_path / f"{side}.png").write_bytes(claiming_to_be(side))
+    errors = [record["error"] for record in sh("textmap *.png --jobs 2", status=1).records]
+    assert "damaged image" in errors[0]
+    assert errors[1:] == [
+        f"{side}.png: {side}x{side} is over the limit of 256 megapixels" for side in (16001, 60000)
+    ]
+
+
+def test_the_library_keeps_to_the_limit_that_its_caller_gave_pillow(monkeypatch):
+    program = "from PIL import Image as I; a = I.MAX_IMAGE_PIXELS; import scenetext.api; print(a)"
+    done = subprocess.check_output([sys.executable, "-c", program + "; print(I.MAX_IMAGE_PIXELS)"])
+    assert len(set(done.split())) == 1
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 1000)
+    with pytest.raises(InputError, match="MAX_IMAGE_PIXELS"):
+        decode_still(encoded(CLEAN, "PNG"), "x")
 
 
 @pytest.mark.parametrize("scale", [0.2, 0.5, 0.8, 1, 2.5])
@@ -147,65 +214,12 @@ def test_views_put_a_spot_where_it_belongs(scale):
     assert ((x + view.left) / scale, (y + view.top) / scale) == pytest.approx((240, 120), abs=0.5)
 
 
-@pytest.mark.parametrize("name", ["deep.png", "deep.tif", "x.webp"])
-def test_the_frugal_decoders_of_huge_images_agree_and_notice_damage(name, tmp_path, monkeypatch):
-    monkeypatch.setattr(decoders, "HUGE", 1000)
-    path, exif = tmp_path / name, Image.Exif()
-    exif[0x0112] = 6
-    if name.startswith("deep"):
-        cv2.imwrite(str(path), RGB[..., ::-1].astype(np.uint16) * 16)
-    else:
-        CLEAN.rotate(90, expand=True).save(path, exif=exif)
-    assert difference(path, RGB) < 3
-    assert (decode_still(path.read_bytes(), "x").pixels == decode_still(path, "x").pixels).all()
-    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
-    with pytest.raises(InputError):
-        decode_still(path, "x")
-
-
 @pytest.mark.parametrize("mode", ["RGB", "RGBA", "L"])
-def test_a_spooled_image_is_the_same_and_can_be_painted(mode, monkeypatch):
+def test_an_image_is_the_same_in_many_bands(mode, monkeypatch):
     content = encoded(CLEAN.convert(mode), "PNG")
     expected = decode_still(content, "x").pixels
-    monkeypatch.setattr(colors, "SPOOLED_ABOVE", 1000)
     monkeypatch.setattr(colors, "_BAND_PIXELS", 5000)
     assert difference(content, expected) == 0
-    assert isinstance(decode_still(content, "x").pixels.base, np.memmap)
-
-
-def claiming_to_be(side, jpeg):
-    frame = re.search(b"\xff[\xc0\xc2]", jpeg).end()
-    return jpeg[: frame + 3] + struct.pack(">HH", side, side) + jpeg[frame + 7 :]
-
-
-@pytest.mark.parametrize(
-    ("mode", "progressive", "side", "fits"),
-    [
-        ("RGB", False, 16000, True),
-        ("RGB", True, 16000, True),
-        ("CMYK", False, 16000, True),
-        ("CMYK", True, 14000, True),
-        ("CMYK", True, 16000, False),
-    ],
-)
-def test_only_a_file_too_dear_to_decode_is_refused(mode, progressive, side, fits):
-    small = encoded(CLEAN.convert(mode), "JPEG", progressive=progressive, subsampling=0)
-    stream = io.BytesIO(claiming_to_be(side, small))
-    needed = decoding_cost.decoding_bytes(Image.open(stream), stream, step=2)
-    assert (needed < decoding_cost.MOST_BYTES) == fits
-    if not fits:
-        with pytest.raises(InputError, match=r"^x: decoding this 16000x16000 JPEG would take 2\.3"):
-            decode_still(stream.getvalue(), "x")
-
-
-def test_a_record_of_very_many_words_counts_towards_the_cost_of_decoding(tmp_path):
-    small = encoded(CLEAN.convert("CMYK"), "JPEG", progressive=True, subsampling=0)
-    (tmp_path / "page.jpg").write_bytes(claiming_to_be(14000, small))
-    word = Word(id=0, box=(0, 0, 9, 9), polygon=[(0, 0), (9, 0), (9, 9), (0, 9)], angle=0)
-    record = Record(recipe="fused", image="page.jpg", width=14000, height=14000)
-    record.words = [word] * 100_000
-    with pytest.raises(InputError, match=r"beside its record would take 1\.96 GB.*--region"):
-        picture_of(record, tmp_path).whole()
 
 
 @pytest.mark.parametrize("block", [b"garbagegarbage", b"II*\0"])

@@ -1,6 +1,7 @@
+import av
 import numpy as np
 import pytest
-from media import number_in, numbered_frame, sign, write_clip
+from media import number_in, numbered_frame, sign, write_clip, write_coded
 
 from scenetext.core.settings import Reading
 from scenetext.io import video
@@ -57,8 +58,8 @@ def test_later_stages_find_the_same_frames_in_any_order(clip, tmp_path):
 def test_later_stages_decode_forward_once_and_only_on_demand(tmp_path, monkeypatch):
     path, records = write_clip(tmp_path / "clip.mp4", FRAMES), tmp_path / "r.jsonl"
     records.write_bytes(b"".join(record_line(task.record) for task in read(path, every=7)))
-    opened, real = [], video._open
-    monkeypatch.setattr(video, "_open", lambda *where: opened.append(where) or real(*where))
+    opened, real = [], video.open_clip
+    monkeypatch.setattr(video, "open_clip", lambda *where: opened.append(where) or real(*where))
     assert len(list(each_picture(lambda record, picture: None, [records]))) == 86
     assert not opened
     results = each_picture(lambda record, picture: number_in(picture.whole()), [records], jobs=4)
@@ -93,6 +94,54 @@ def test_truncated_clip_gives_its_frames_and_then_an_error(tmp_path, suffix, opt
     assert 100 < len(good) < 600
     assert [shown(task) for task in good[:100]] == list(range(100))
     assert "damaged video" in last.record.error
+
+
+@pytest.mark.parametrize(
+    ("name", "codec", "format", "settings"),
+    [
+        ("a.vob", "mpeg2video", "vob", {}),
+        ("a.mod", "mpeg2video", "mpeg", {}),
+        ("a.m2v", "mpeg2video", "mpeg2video", {}),
+        ("a.264", "libx264", "h264", {}),
+        ("a.asf", "wmv2", "asf", {}),
+        ("a.ivf", "libvpx", "ivf", {}),
+        ("a.mjpeg", "mjpeg", "mjpeg", {"pix_fmt": "yuvj420p"}),
+        ("a.jpg", "libx264", "mp4", {}),
+        ("longer-sound.wmv", "wmv2", "asf", {"sound": 3}),
+        ("longer-sound.mkv", "libx264", "matroska", {"sound": 3}),
+        ("held.mkv", "libx264", "matroska", {"hold": 50}),
+        ("ycgco.mp4", "libx264", "mp4", {"colorspace": 8}),
+    ],
+)
+def test_whatever_ffmpeg_decodes_is_found_in_a_folder(tmp_path, name, codec, format, settings):
+    write_coded(tmp_path / name, FRAMES[:20], codec, format, **settings)
+    tasks = read(tmp_path)
+    assert [task.record.error for task in tasks] == [None] * 20
+    assert [shown(task) for task in tasks] == list(range(20))
+
+
+def test_empty_packets_that_repeat_a_picture_are_not_damage(tmp_path):
+    with av.open(str(tmp_path / "a.nut"), "w") as container:
+        stream = container.add_stream("mpeg4", 25, width=160, height=48)
+        (packet,) = stream.encode(av.VideoFrame.from_ndarray(FRAMES[5], "rgb24"))
+        container.mux(packet)
+        for number in range(1, 20):
+            repeat = av.Packet(b"")
+            repeat.stream, repeat.time_base = stream, stream.codec_context.time_base
+            repeat.pts = repeat.dts = number
+            container.mux(repeat)
+    assert [(task.record.error, shown(task)) for task in read(tmp_path)] == [(None, 5)]
+
+
+@pytest.mark.parametrize("codec", ["mpeg2video", "libx264"])
+def test_a_broadcast_may_be_joined_anywhere(tmp_path, codec):
+    path = write_coded(tmp_path / "a.ts", FRAMES[:100], codec)
+    path.write_bytes(path.read_bytes()[path.stat().st_size // 7 :])
+    tasks = read(tmp_path)
+    assert not any(task.record.error for task in tasks)
+    assert len(tasks) >= 70 and [shown(task) for task in tasks] == list(range(100))[-len(tasks) :]
+    late = read(path, start=tasks[50].record.time)[0]
+    assert (late.record.frame, shown(late)) == (50, shown(tasks[50]))
 
 
 def test_start_beyond_the_end_is_reported(clip):

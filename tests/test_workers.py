@@ -1,14 +1,8 @@
 import itertools
 import threading
-from contextlib import suppress
 
 import pytest
-from media import sign
 
-from scenetext.core.settings import Reading
-from scenetext.io import stills
-from scenetext.run.inputs import tasks_from
-from scenetext.run.runner import run_tasks
 from scenetext.run.workers import ordered_map
 
 
@@ -48,19 +42,3 @@ def test_a_failing_producer_is_heard_after_its_good_items():
     assert next(results) == "1"
     with pytest.raises(ZeroDivisionError):
         next(results)
-
-
-@pytest.mark.parametrize(("huge", "together"), [(1000, False), (10**8, True)])
-def test_only_huge_images_are_worked_on_one_at_a_time(huge, together, tmp_path, monkeypatch):
-    monkeypatch.setattr(stills, "HUGE", huge)
-    sign().save(tmp_path / "a.png")
-    both = threading.Barrier(2)
-
-    def meets_the_other(task):
-        task.picture()
-        with suppress(threading.BrokenBarrierError):
-            both.wait(30 if together else 0.3)
-        return not both.broken
-
-    tasks = tasks_from([tmp_path / "a.png"] * 2, "fast", Reading())
-    assert [met for _, met in run_tasks(meets_the_other, tasks, 2)] == [together] * 2

@@ -8,6 +8,8 @@ import warnings
 from contextlib import suppress
 from typing import NoReturn
 
+from PIL import Image
+
 _POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 
@@ -24,6 +26,7 @@ def prepare(*, training: bool) -> None:
         sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     warnings.filterwarnings("ignore", module=r"PIL\.")  # Odd metadata; real damage raises.
+    Image.MAX_IMAGE_PIXELS = None  # io.stills has a higher limit of its own.
     gc.set_threshold(50_000)  # Loading numba would otherwise set off hundreds of collections.
     _keep_freed_memory()
 

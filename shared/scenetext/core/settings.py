@@ -15,6 +15,9 @@ class Reading:
     image_stdin: bool = option(False, "Read one encoded image from standard input.")
     ignore_exif: bool = option(False, "Use pixels as stored, whatever their rotation tag says.")
     region: str | None = option(None, "Look only inside LEFT,TOP,RIGHT,BOTTOM, in pixels.")
+    dpi: int | None = option(
+        None, "PDF: dots an inch; raise it for tiny print. Default: 200.", low=10, high=2400
+    )
     every: int = option(1, "Video: take every Nth frame.", low=1)
     fps: float | None = option(None, "Video: take at most this many frames a second.", low=1e-6)
     start: float = option(0.0, "Video: begin at this time, in seconds.", low=0)

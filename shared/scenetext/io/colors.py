@@ -1,34 +1,33 @@
-"""Any mode and depth of pixels as 8-bit RGB, a band at a time so that huge images fit."""
+"""Any mode and depth of pixels as 8-bit RGB, a band at a time so that no float copy is made."""
 
-import tempfile
 from collections.abc import Iterator
 
 import cv2
 import numpy as np
 from PIL import Image
 
-SPOOLED_ABOVE = 128_000_000
-"""A result of more pixels waits in a temporary file, so as never to be held beside its source."""
 _BAND_PIXELS = 1_000_000
 _DEPTHS = (8, 10, 12, 14, 16)
 _DEEP_GREY = ("I", "F", "I;16", "I;16L", "I;16B", "I;16N")
+_BACKDROPS = np.array([255, 0, 128, 192, 64])
+"""Greys to lay behind transparency, in order of preference."""
 
 
-def to_rgb(image: Image.Image | np.ndarray, step: int = 1) -> np.ndarray:
-    """Reduce by `step`. An array is (rows, columns) or has 1 to 4 channels, with alpha last."""
+def to_rgb(image: Image.Image | np.ndarray) -> np.ndarray:
+    """An array is (rows, columns) or has 1 to 4 channels, with alpha last."""
     width, height = image.size if isinstance(image, Image.Image) else image.shape[1::-1]
-    if min(width, height) < step:
-        step = 1
-    shape = (height // step, width // step, 3)
-    if shape[0] * shape[1] > SPOOLED_ABOVE:
-        with tempfile.TemporaryFile() as spool:
-            for band in _rgb_bands(image, step):
-                spool.write(np.broadcast_to(band, (len(band), *shape[1:])).tobytes())
-            spool.flush()
-            return np.asarray(np.memmap(spool, np.uint8, "c", shape=shape))
-    result, top = np.empty(shape, np.uint8), 0
-    for band in _rgb_bands(image, step):
-        result[top : top + len(band)] = band
+    sample = next(_bands(image, rows=1))
+    has_alpha = sample.shape[2] in (2, 4)
+    colors = slice(-1 if has_alpha else None)
+    levels = None if sample.dtype == np.uint8 else _levels(image, colors)
+    backdrop = _backdrop(image, levels) if has_alpha else 0
+    result, top = np.empty((height, width, 3), np.uint8), 0
+    for band in _bands(image):
+        pixels = _eight_bits(band[..., colors], levels)
+        if has_alpha:
+            opacity = _opacity(band)
+            pixels = pixels * opacity + backdrop * (1 - opacity) + 0.5
+        result[top : top + len(band)] = pixels
         top += len(band)
     return result
 
@@ -40,25 +39,10 @@ def swap_red_and_blue(pixels: np.ndarray) -> np.ndarray:
     return pixels
 
 
-def _rgb_bands(image: Image.Image | np.ndarray, step: int) -> Iterator[np.ndarray]:
-    """uint8, with one channel where the image is grey."""
-    sample = next(_bands(image, rows=1))
-    has_alpha = sample.shape[2] in (2, 4)
-    colors = slice(-1 if has_alpha else None)
-    levels = None if sample.dtype == np.uint8 else _levels(image, colors)
-    backdrop = _backdrop(image, levels) if has_alpha else 0
-    for band in _bands(image):
-        pixels = _eight_bits(band[..., colors], levels)
-        if has_alpha:
-            opacity = _opacity(band)
-            pixels = (pixels * opacity + backdrop * (1 - opacity) + 0.5).astype(np.uint8)
-        yield _reduced(pixels, step) if step > 1 else pixels
-
-
 def _bands(image: Image.Image | np.ndarray, rows: int = 0) -> Iterator[np.ndarray]:
-    """(rows, columns, channels) arrays, with an even number of rows in all but the last."""
+    """(rows, columns, channels) arrays."""
     width, height = image.size if isinstance(image, Image.Image) else image.shape[1::-1]
-    rows = rows or max(_BAND_PIXELS // width // 2, 1) * 2
+    rows = rows or max(_BAND_PIXELS // width, 1)
     for top in range(0, height, rows):
         if isinstance(image, np.ndarray):
             yield np.atleast_3d(image[top : top + rows])
@@ -97,19 +81,16 @@ def _opacity(band: np.ndarray) -> np.ndarray:
 
 
 def _backdrop(image: Image.Image | np.ndarray, levels: tuple[float, float] | None) -> int:
-    """Black behind light ink and white behind dark, so that text drawn only in alpha shows."""
-    lightness = 0.0
+    """The grey against which the least outline is lost.
+
+    Outlines count and areas do not, so that thin text outweighs a large shape beside it.
+    """
+    outline = np.zeros(256)
     for band in _bands(image):
-        sample = band[::2, ::2]
-        lightness += float(
-            ((_eight_bits(sample[..., :-1], levels) - 127.5) * _opacity(sample)).sum()
-        )
-    return 0 if lightness > 0 else 255
-
-
-def _reduced(pixels: np.ndarray, step: int) -> np.ndarray:
-    rows, columns = pixels.shape[0] // step, pixels.shape[1] // step
-    whole = pixels[: rows * step, : columns * step]
-    if rows == 0:
-        return whole[:, :columns]
-    return np.atleast_3d(cv2.resize(whole, (columns, rows), interpolation=cv2.INTER_AREA))
+        opacity = _opacity(band)[..., 0]
+        rim = opacity - cv2.erode(opacity, np.ones((3, 3)))
+        colors = _eight_bits(band[rim > 0][:, :-1], levels)
+        lightness = colors @ (0.299, 0.587, 0.114) if colors.shape[1] == 3 else colors[:, 0]
+        outline += np.bincount(lightness.astype(int), rim[rim > 0], 256)
+    contrast = np.abs(_BACKDROPS[:, None] - np.arange(256)) / 128
+    return int(_BACKDROPS[((1 - contrast).clip(0) ** 4 @ outline).argmin()])

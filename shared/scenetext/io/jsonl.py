@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import partial
 from io import BufferedReader
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Annotated, Any, NamedTuple, cast
 
 import msgspec
 
@@ -226,6 +226,7 @@ class _Source(msgspec.Struct):
     region: tuple[int, int, int, int] | None = None
     path: str = ""
     data: str = ""
+    dpi: Annotated[int, msgspec.Meta(gt=0, le=2400)] = 1
 
 
 class _Required(msgspec.Struct):

@@ -17,12 +17,9 @@ from scenetext.io.paths import relative_path
 if TYPE_CHECKING:
     import numpy as np
 
-    from scenetext.io.stills import Still
     from scenetext.io.video import Ticket
 
 _BLOCK, _BLOCKS = 1 << 18, 128
-_WORD_BYTES, _COMPONENT_BYTES = 2000, 1100
-"""The memory that each takes in a record that was read, as measured."""
 
 
 def new_record(name: str, recipe: str, reading: Reading) -> Record:
@@ -40,6 +37,15 @@ def new_record(name: str, recipe: str, reading: Reading) -> Record:
 def file_of(record: Record, root: Path = Path()) -> Path:
     escaped = record.source.get("path")
     return root / (record.image if escaped is None else os.fsdecode(unquote_to_bytes(escaped)))
+
+
+def content_of(record: Record, root: Path) -> Path | bytes:
+    """Its file, or the bytes that it carries in place of one."""
+    data = record.source.get("data")
+    try:
+        return file_of(record, root) if data is None else base64.b64decode(data)
+    except ValueError as error:
+        raise InputError(f"{record.label}: its source.data is not base64") from error
 
 
 def recorded_path(path: str | Path, root: Path) -> str:
@@ -75,6 +81,8 @@ def has_changed(record: Record, root: Path) -> bool:
 
 
 def check_unchanged(record: Record, root: Path) -> None:
+    if "data" in record.source:
+        return
     try:
         changed = has_changed(record, root)
     except InputError as error:
@@ -85,17 +93,16 @@ def check_unchanged(record: Record, root: Path) -> None:
 
 def first_picture(record: Record, root: Path) -> Picture:
     """Decode a new record's still, and note its size and fingerprint."""
-    still = _still(record, root)
-    record.width, record.height = still.width, still.height
+    pixels = _still(record, root)
+    record.height, record.width = pixels.shape[:2]
     if "data" not in record.source:
         record.source["fingerprint"] = fingerprint(file_of(record, root), record.image)
-    return Picture(lambda: still.pixels, still.width, still.height, bounds_of(record))
+    return Picture(lambda: pixels, record.width, record.height, bounds_of(record))
 
 
-def picture_of(record: Record, root: Path = Path(), *, full_size: bool = False) -> Picture:
+def picture_of(record: Record, root: Path = Path()) -> Picture:
     """The pixels that the first stage saw, decoded when they are first used.
 
-    `full_size` keeps a huge image from being halved.
     For many frames of a clip, use `scenetext.run.runner`, which decodes forward.
     """
 
@@ -103,16 +110,14 @@ def picture_of(record: Record, root: Path = Path(), *, full_size: bool = False) 
         if record.frame is not None:
             from scenetext.io.video import Cursor
 
-            cursor = Cursor(file_of(record, root), record.image)
+            cursor = Cursor(content_of(record, root), record.image)
             return frame_pixels(record, root, cursor.ticket(record.frame, record.time or 0))
-        if "data" not in record.source:
-            check_unchanged(record, root)
-        still = _still(record, root, full_size)
-        if (still.width, still.height) != (record.width, record.height):
-            raise InputError(
-                f"{record.label}: it is {still.width}x{still.height}, unlike its record"
-            )
-        return still.pixels
+        check_unchanged(record, root)
+        pixels = _still(record, root)
+        height, width = pixels.shape[:2]
+        if (width, height) != (record.width, record.height):
+            raise InputError(f"{record.label}: it is {width}x{height}, unlike its record")
+        return pixels
 
     return Picture(decode, record.width, record.height, bounds_of(record))
 
@@ -140,15 +145,13 @@ def bounds_of(record: Record) -> Box | None:
     return left, top, right, bottom
 
 
-def _still(record: Record, root: Path, full_size: bool = False) -> "Still":
+def _still(record: Record, root: Path) -> "np.ndarray":
+    file = content_of(record, root)
+    if "dpi" in record.source:
+        from scenetext.io.pdf import render_page
+
+        return render_page(file, record.label, record.page or 0, record.source["dpi"])
     from scenetext.io.stills import decode_still
 
-    data = record.source.get("data")
-    return decode_still(
-        file_of(record, root) if data is None else base64.b64decode(data),
-        record.label,
-        page=record.page,
-        full_size=full_size,
-        record_bytes=_WORD_BYTES * len(record.words) + _COMPONENT_BYTES * len(record.components),
-        ignore_exif=record.source.get("ignore_exif", False),
-    )
+    ignore_exif = record.source.get("ignore_exif", False)
+    return decode_still(file, record.label, page=record.page, ignore_exif=ignore_exif).pixels

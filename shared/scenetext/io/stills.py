@@ -1,61 +1,69 @@
 """Still images as a viewer shows them, in 8-bit RGB, whatever their format, depth or mode."""
 
 import io
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO, Literal, NamedTuple
 
-import cv2
 import numpy as np
-from PIL import Image, UnidentifiedImageError
+from PIL import ExifTags, Image, UnidentifiedImageError
 
 from scenetext.core.errors import InputError
 from scenetext.io.colors import to_rgb
-from scenetext.io.decoders import HUGE, decode_pixels, orientation_of
-from scenetext.io.decoding_cost import check_affordable
-from scenetext.run.workers import huge_turn
+from scenetext.io.decoders import decode_pixels, orientation_of, upright
 
 MAX_PIXELS = 256_000_000
-HALVED_ABOVE = 128_000_000
-"""Larger images are worked on at half size, which keeps a process under 2 GB."""
-
-_FORMATS = ["JPEG", "PNG", "BMP", "GIF", "PPM", "TIFF", "WEBP", "AVIF"]
-_SUBFILE_TYPE = 0x00FE
+_PAGED = ("TIFF", "HEIF", "DCX")
+_ANIMATED = ("GIF", "PNG", "WEBP", "AVIF", "FLI")
+"""Other formats' further frames are layers, previews or depth maps."""
+# Pillow runs another program for EPS, has no decoder for the next five, and for want of a
+# signature takes some other files for the rest.
+_REFUSED = re.compile("EPS|MPEG|BUFR|GRIB|HDF5|WMF|IMT?|IPTC|PCD|SPIDER|TGA")
+_HEIF = re.compile(rb"....ftyp(hei[cxms]|hev[cx]|m[is]f1)(?!.*avi[fs])", re.DOTALL)
 _UNDONE_BY = {6: 8, 8: 6}
-
-# Pillow warns at 89 megapixels and refuses 179; twice this setting is where it refuses.
-Image.MAX_IMAGE_PIXELS = Image.MAX_IMAGE_PIXELS and max(Image.MAX_IMAGE_PIXELS, MAX_PIXELS)
+_SHORTEST_DELAY, _USUAL_DELAY = 10, 100
+"""Milliseconds. Browsers show a frame whose delay is the first or less for the second."""
 
 
 class Still(NamedTuple):
     pixels: np.ndarray
-    """uint8 RGB. Half of `width` and `height` for a huge image."""
+    """uint8 RGB."""
     width: int
     height: int
 
 
+def kind_of_image(file: Path | bytes) -> Literal["image", "pages", "animation"] | None:
+    try:
+        with open_binary(file) as stream:
+            image = _open(stream, "")
+            if image.format in _ANIMATED and getattr(image, "is_animated", False):
+                return "animation"
+            return "pages" if image.format in _PAGED else "image"
+    except (InputError, Image.DecompressionBombError):  # Decoding it will say what is wrong.
+        return "image"
+    except Exception:  # Decoders raise anything at a file that only begins like theirs.
+        return None
+
+
 def decode_still(
-    file: Path | bytes,
-    name: str,
-    *,
-    page: int | None = None,
-    ignore_exif: bool = False,
-    full_size: bool = False,
-    record_bytes: int = 0,
+    file: Path | bytes, name: str, *, page: int | None = None, ignore_exif: bool = False
 ) -> Still:
-    with _naming(name), io.BytesIO(file) if isinstance(file, bytes) else file.open("rb") as stream:
+    with _naming(name), open_binary(file) as stream:
         image = _open(stream, name)
-        if page:
+        if page is not None:
             image.seek(page)
         check_size(*image.size, name)
-        area = image.width * image.height
-        step = 2 if area > HALVED_ABOVE and not full_size else 1
-        if area <= HUGE:
-            return _decode(image, stream, ignore_exif, step)
-        check_affordable(image, stream, step, name, record_bytes)
-        with huge_turn():
-            return _decode(image, stream, ignore_exif, step)
+        if image.format == "TIFF":  # Its decoders turn it themselves, and may drop the tag.
+            tag = orientation_of(image) if ignore_exif else 1
+            pixels, orientation = decode_pixels(image, stream), _UNDONE_BY.get(tag, tag)
+        else:
+            pixels = decode_pixels(image, stream)
+            orientation = 1 if ignore_exif else orientation_of(image)
+        image.close()
+        pixels = upright(pixels, orientation)
+        return Still(pixels, pixels.shape[1], pixels.shape[0])
 
 
 def still_from(image: Image.Image | np.ndarray, name: str, *, ignore_exif: bool = False) -> Still:
@@ -76,17 +84,32 @@ def still_from(image: Image.Image | np.ndarray, name: str, *, ignore_exif: bool 
     return Still(pixels, pixels.shape[1], pixels.shape[0])
 
 
-@contextmanager
-def _naming(name: str) -> Iterator[None]:
+def animation_frames(file: Path | bytes, name: str) -> Iterator[tuple[np.ndarray, int]]:
+    """Each frame as it is shown, and for how many milliseconds."""
+    with _naming(name), open_binary(file) as stream:
+        image = _open(stream, name)
+        for number in range(getattr(image, "n_frames", 1)):
+            image.seek(number)
+            pixels = still_from(image, name).pixels
+            delay = round(image.info.get("duration", 0))  # WebP's is known only once decoded.
+            yield pixels, delay if delay > _SHORTEST_DELAY else _USUAL_DELAY
+
+
+def pages_of(file: Path | bytes) -> list[int]:
+    """The pages, less thumbnails. A damaged page is the last, and fails when it is decoded."""
+    pages, page = [], 0
     try:
-        yield
-    except (InputError, MemoryError):
-        raise
-    except Image.DecompressionBombError as error:
-        raise InputError(f"{name}: over the limit of 256 megapixels") from error
-    except Exception as error:  # Decoders raise anything from SyntaxError to struct.error.
-        cause = getattr(error, "strerror", None) or f"damaged image: {error}"
-        raise InputError(f"{name}: {cause}") from error
+        with open_binary(file) as stream:
+            image = _open(stream, "")
+            while True:
+                image.seek(page)
+                if not image.getexif().get(ExifTags.Base.NewSubfileType, 0) & 1:
+                    pages.append(page)
+                page += 1
+    except EOFError:
+        return pages or [0]
+    except Exception:
+        return [*pages, page]
 
 
 def check_size(width: int, height: int, name: str) -> None:
@@ -96,58 +119,39 @@ def check_size(width: int, height: int, name: str) -> None:
         raise InputError(f"{name}: it has no pixels")
 
 
-def tiff_pages(file: Path | bytes) -> list[int]:
-    """The pages, less thumbnails. A damaged page is the last, and fails when it is decoded."""
-    pages, page = [], 0
-    try:
-        with Image.open(io.BytesIO(file) if isinstance(file, bytes) else file) as image:
-            while True:
-                image.seek(page)
-                if not image.getexif().get(_SUBFILE_TYPE, 0) & 1:
-                    pages.append(page)
-                page += 1
-    except EOFError:
-        return pages or [0]
-    except Exception:
-        return [*pages, page]
-
-
-def upright(pixels: np.ndarray, orientation: int) -> np.ndarray:
-    """Apply an EXIF orientation."""
-    if orientation == 1:
-        return pixels
-    flip = {2: 1, 3: -1, 4: 0, 6: 1, 7: -1, 8: 0}.get(orientation)
-    turned = cv2.transpose(pixels) if orientation > 4 else pixels.copy()
-    return turned if flip is None else cv2.flip(turned, flip, dst=turned)
+def open_binary(file: Path | bytes) -> BinaryIO:
+    return io.BytesIO(file) if isinstance(file, bytes) else file.open("rb")
 
 
 def _open(stream: BinaryIO, name: str) -> Image.Image:
-    head = stream.read(32)
-    if not head:
+    """Raises UnidentifiedImageError for what is not an image that we decode."""
+    if not (head := stream.read(32)):
         raise InputError(f"{name}: the file is empty")
-    formats = _FORMATS
-    if head[4:8] == b"ftyp" and b"avif" not in head and b"avis" not in head:
+    if _HEIF.match(head):
         try:
             import pillow_heif
         except ImportError as error:
             raise InputError(f"{name}: to read HEIC, install scenetext[heic]") from error
         pillow_heif.register_heif_opener()
-        formats = ["HEIF"]
+    image = Image.open(stream)
+    if _REFUSED.fullmatch(image.format or ""):
+        raise UnidentifiedImageError("the file is of a kind that we do not decode")
+    return image
+
+
+@contextmanager
+def _naming(name: str) -> Iterator[None]:
     try:
-        return Image.open(stream, formats=formats)
+        yield
+    except (InputError, MemoryError):
+        raise
     except UnidentifiedImageError as error:
         raise InputError(f"{name}: not an image in a known format, or damaged") from error
-
-
-def _decode(image: Image.Image, stream: BinaryIO, ignore_exif: bool, step: int) -> Still:
-    width, height = image.size
-    if image.format == "TIFF":  # Its decoders turn it themselves.
-        tag = orientation_of(image) if ignore_exif else 1
-        orientation = _UNDONE_BY.get(tag, tag)
-        pixels = decode_pixels(image, stream, step)
-    else:
-        pixels = decode_pixels(image, stream, step)
-        orientation = 1 if ignore_exif else orientation_of(image)
-    image.close()
-    size = (height, width) if orientation > 4 else (width, height)
-    return Still(upright(pixels, orientation), *size)
+    except Image.DecompressionBombError as error:
+        raise InputError(
+            f"{name}: over Pillow's limit on size; to read up to 256 megapixels,"
+            " set PIL.Image.MAX_IMAGE_PIXELS = None"
+        ) from error
+    except Exception as error:  # Decoders raise anything from SyntaxError to struct.error.
+        cause = getattr(error, "strerror", None) or f"damaged image: {error}"
+        raise InputError(f"{name}: {cause}") from error

@@ -1,4 +1,4 @@
-"""Video frames: chosen and timed for a first stage, and found again for later ones."""
+"""Frames of clips and animations: chosen and timed for a first stage, and found again later."""
 
 import math
 import re
@@ -6,25 +6,34 @@ import threading
 import weakref
 from collections import deque
 from collections.abc import Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import av
 import numpy as np
 from av.container import InputContainer
+from av.format import Flags
 from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
 
 from scenetext.core.errors import InputError
 from scenetext.core.settings import Reading
-from scenetext.io.stills import check_size, upright
+from scenetext.io.decoders import upright
+from scenetext.io.stills import animation_frames, check_size, kind_of_image
 
 _SEEK_BEYOND = 250
 """Frames. Key frames are seldom further apart, so a shorter gap is quicker to decode through."""
 _SLACK = 1e-6
+_SHORT_BY = 0.4
+"""Seconds by which a whole clip may fall short of its header: a packet of sound can last that."""
 _ANY_TAGS: Any = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 """Until PyAV 19, which lacks the option, a title that is not UTF-8 made a clip unreadable."""
+_MATRICES, _UNSPECIFIED = (0, 1, 4, 5, 6, 7, 9), 2
+"""FFmpeg converts only these colour matrices. Taken as the usual one, others keep their luma."""
+_PICTURE_FORMATS = re.compile(r"image2|\w+_pipe|mjpeg|tty|bin|xbin|adf|idf")
+"""FFmpeg takes for these a still, any file with a JPEG inside, and text with some extensions."""
 _converters = threading.local()
 
 
@@ -32,6 +41,11 @@ class Frame(NamedTuple):
     number: int
     time: float
     decoded: av.VideoFrame
+
+    @property
+    def duration(self) -> float:
+        """In seconds; 0 where the container does not say."""
+        return float((self.decoded.duration or 0) * (self.decoded.time_base or 0))
 
     def size(self, ignore_rotation: bool) -> tuple[int, int]:
         width, height = self.decoded.width, self.decoded.height
@@ -48,10 +62,21 @@ class Frame(NamedTuple):
         return upright(np.ascontiguousarray(rgb), self._orientation(ignore_rotation))
 
 
-def chosen_frames(path: Path, name: str, reading: Reading) -> Iterator[Frame]:
+def is_video(path: Path) -> bool:
+    """Whether FFmpeg finds moving pictures in it, and not merely a song's cover."""
+    with suppress(InputError):
+        container, stream = open_clip(path, "")
+        with container:
+            is_cover = stream.disposition & av.stream.Disposition.attached_pic
+            is_picture = is_cover or _PICTURE_FORMATS.fullmatch(container.format.name)
+            return not is_picture and stream.codec_context.width > 0
+    return False
+
+
+def chosen_frames(file: Path | bytes, name: str, reading: Reading) -> Iterator[Frame]:
     """The frames that `reading` asks for. Damage raises InputError after the last good one."""
     first, last_slot = None, -1
-    with closing(_decode(path, name, reading.start, reading.end)) as frames:
+    with closing(_decode(file, name, reading.start, reading.end)) as frames:
         for frame in frames:
             if frame.time < reading.start - _SLACK:
                 continue
@@ -83,8 +108,8 @@ class Ticket:
 class Cursor:
     """Decodes a clip forward for several threads, keeping only frames that hold a ticket."""
 
-    def __init__(self, path: Path, name: str) -> None:
-        self.path, self.name = path, name
+    def __init__(self, file: Path | bytes, name: str) -> None:
+        self.file, self.name = file, name
         self._lock = threading.Lock()
         self._tickets: weakref.WeakValueDictionary[int, Ticket] = weakref.WeakValueDictionary()
         self._frames: Generator[Frame, None, None] | None = None
@@ -99,7 +124,7 @@ class Cursor:
                 return ticket.frame
             frames, self._frames = self._frames, None
             if frames is None or not self._next <= ticket.number <= self._next + _SEEK_BEYOND:
-                frames = _decode(self.path, self.name, ticket.time, None, known=ticket.number)
+                frames = _decode(self.file, self.name, ticket.time, None, known=ticket.number)
             for frame in frames:
                 if (holder := self._tickets.get(frame.number)) is not None:
                     holder.frame = frame
@@ -109,7 +134,8 @@ class Cursor:
             raise InputError(f"{self.name}: it has no frame {ticket.number}")
 
 
-def _open(path: Path, name: str) -> tuple[InputContainer, VideoStream]:
+def open_clip(path: Path, name: str) -> tuple[InputContainer, VideoStream]:
+    """The container, which the caller closes, and the stream whose frames are read."""
     try:
         # A playlist passed off as a clip must not make us open network addresses.
         container = av.open(f"file:{path}", options={"protocol_whitelist": "file"}, **_ANY_TAGS)
@@ -124,19 +150,34 @@ def _open(path: Path, name: str) -> tuple[InputContainer, VideoStream]:
 
 
 def _decode(
-    path: Path, name: str, start: float, end: float | None, known: int | None = None
+    file: Path | bytes, name: str, start: float, end: float | None, known: int | None = None
 ) -> Generator[Frame, None, None]:
     """Frames from `start` or earlier. `known` is the number of the frame at `start`."""
+    if isinstance(file, bytes) or kind_of_image(file) == "animation":
+        yield from _animation(file, name, end)
+        return
     if start > 0 and (known is None or known > _SEEK_BEYOND):
-        with closing(_timed_frames(path, name, start, end)) as frames:
+        with closing(_timed_frames(file, name, start, end)) as frames:
             landed = _land(frames, start)
             if landed is not None and (known is None or abs(landed[0] - start) < _SLACK):
-                number = _frames_before(path, name, landed[1].pts) if known is None else known
+                number = _frames_before(file, name, landed[1].pts) if known is None else known
                 yield Frame(number, *landed)
                 yield from (Frame(n, *timed) for n, timed in enumerate(frames, number + 1))
                 return
-    with closing(_timed_frames(path, name, 0, end)) as frames:
+    with closing(_timed_frames(file, name, 0, end)) as frames:
         yield from (Frame(n, *timed) for n, timed in enumerate(frames))
+
+
+def _animation(file: Path | bytes, name: str, end: float | None) -> Iterator[Frame]:
+    """Pillow decodes these, so that transparency is treated as in a still."""
+    time = 0
+    for number, (pixels, delay) in enumerate(animation_frames(file, name)):
+        if end is not None and time / 1000 >= end - _SLACK:
+            return
+        decoded = av.VideoFrame.from_ndarray(pixels, "rgb24")
+        decoded.pts, decoded.duration, decoded.time_base = time, delay, Fraction(1, 1000)
+        yield Frame(number, time / 1000, decoded)
+        time += delay
 
 
 def _land(
@@ -158,14 +199,17 @@ def _land(
 
 
 def _frames_before(path: Path, name: str, pts: int | None) -> int:
-    """Counting packets is far quicker than decoding them."""
-    container, stream = _open(path, name)
+    """Counting packets is far quicker than decoding them. Those before any frame give none."""
+    with closing(_timed_frames(path, name, 0, None)) as frames:
+        first = next(frames)[1].pts or 0
+    container, stream = open_clip(path, name)
     count = 0
     with container:
         for packet in container.demux(stream):
             if pts is None or (packet.dts is not None and packet.dts >= pts):
                 break
-            count += packet.pts is not None and packet.pts < pts and not packet.is_discard
+            if packet.size and packet.pts is not None and not packet.is_discard:
+                count += first <= packet.pts < pts
     return count
 
 
@@ -173,43 +217,51 @@ def _timed_frames(
     path: Path, name: str, seek: float, end: float | None
 ) -> Generator[tuple[float, av.VideoFrame], None, None]:
     """Decoded frames with their times as a player shows them: from the start of the clip."""
-    container, stream = _open(path, name)
+    container, stream = open_clip(path, name)
     origin = (container.start_time or 0) / av.time_base
     interval = 1 / float(stream.guessed_rate or 25)
-    time, count, damage = -interval, 0, None
+    # A broadcast may be joined anywhere, and cannot be decoded until its next key frame.
+    is_broadcast = container.format.flags & (Flags.ts_discont | Flags.no_timestamps).value
+    time, damage = None, None
     with container:
-        for frame in _frames_or_damage(container, stream, seek and seek + origin):
+        for frame in _frames_or_damage(container, stream, seek and seek + origin, origin):
             if isinstance(frame, str):
-                damage = damage or f"near {max(time, 0):.2f} s: {frame}"
+                if time is not None or not is_broadcast:
+                    damage = damage or f"near {time or 0:.2f} s: {frame}"
                 continue
             check_size(frame.width, frame.height, name)
-            time, count = time + interval if frame.time is None else frame.time - origin, count + 1
+            if frame.colorspace not in _MATRICES:
+                frame.colorspace = _UNSPECIFIED
+            due = 0 if time is None else time + interval
+            time = due if frame.time is None else frame.time - origin
             if end is not None and time >= end - _SLACK:
                 break
             yield round(time, 6) + 0.0, frame
-        else:
-            if (
-                not 0 < stream.frames <= count
-                and time + interval < _duration(stream, origin) - 0.25
-            ):
-                damage = damage or f"after {max(time, 0):.2f} s: the file ends early"
     if damage:
         raise InputError(f"{name}: damaged video {damage}")
 
 
 def _frames_or_damage(
-    container: InputContainer, stream: VideoStream, seek: float
+    container: InputContainer, stream: VideoStream, seek: float, origin: float
 ) -> Iterator[av.VideoFrame | str]:
     """Decode all that can be decoded, with a description in place of each thing that cannot."""
     # AVI stamps packets, not pictures: where they are reordered, the stamps are taken in turn.
     restamp = container.format.name == "avi" and stream.codec_context.has_b_frames
     stamps: deque[int | None] = deque()
+    interval, reached, count = 1 / float(stream.guessed_rate or 25), 0.0, 0
     try:
         if seek and restamp:
             return  # The caller then decodes from the beginning.
         if seek:
             container.seek(int(seek * av.time_base))
-        for packet in container.demux(stream):
+        for packet in container.demux():
+            stamp = packet.dts if packet.pts is None else packet.pts
+            if stamp is not None:  # Of any stream: the sound may outlast the pictures.
+                length = max((packet.duration or 0) * packet.time_base, interval)
+                reached = max(reached, float(stamp * packet.time_base + length) - origin)
+            # An empty packet with a time says that the picture stays. One without ends the stream.
+            if packet.stream is not stream or (stamp is not None and not packet.size):
+                continue
             try:
                 frames = stream.decode(packet)
             except av.FFmpegError as error:
@@ -220,11 +272,14 @@ def _frames_or_damage(
             for frame in frames:
                 if restamp:
                     frame.pts = stamps.popleft() if stamps else None
+                count += 1
                 yield frame
             if packet.is_corrupt or any(frame.is_corrupt for frame in frames):
                 yield "a frame is incomplete"
     except av.FFmpegError as error:
         yield str(error.strerror)
+    if not 0 < stream.frames <= count and reached < _duration(stream, origin) - _SHORT_BY:
+        yield "the file ends early"
 
 
 def _duration(stream: VideoStream, origin: float) -> float:

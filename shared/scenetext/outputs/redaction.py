@@ -10,8 +10,6 @@ import shapely
 from scenetext.core.errors import InputError
 from scenetext.core.geometry import box_corners
 from scenetext.core.records import Box, Item, Record
-from scenetext.io.sources import picture_of
-from scenetext.io.stills import HALVED_ABOVE
 from scenetext.outputs.saving import JPEG_SUFFIXES, Encoded, encode
 from scenetext.outputs.shapes import fill, polygon_of, text_height
 from scenetext.recipes import steps_of
@@ -72,8 +70,6 @@ def redacted_file(
     picture = detected(task, calls)
     for call in _further_calls(calls[0], record, picture.bounds) if task.origin is None else ():
         call.run(record, picture)
-    if record.width * record.height > HALVED_ABOVE:
-        picture = picture_of(record, task.root, full_size=True)
     pixels = np.require(picture.whole(), requirements=["C", "W"])  # In place, as it may be huge.
     for cover in covers(record, margin):
         fill(pixels, cover, color)

@@ -12,11 +12,11 @@ from scenetext.core.errors import InputError, UsageError
 from scenetext.core.picture import Picture
 from scenetext.core.records import Record
 from scenetext.core.settings import Reading
-from scenetext.io.filetypes import kind_of, kind_of_content, media_in
+from scenetext.io.filetypes import Kind, kind_of, kind_of_picture, media_in
 from scenetext.io.jsonl import checksum, parse_record, record_lines
 from scenetext.io.sources import (
     bounds_of,
-    file_of,
+    content_of,
     fingerprint,
     first_picture,
     frame_pixels,
@@ -29,9 +29,6 @@ if TYPE_CHECKING:
     import numpy as np
 
     from scenetext.io.video import Cursor
-
-MAX_CARRIED_BYTES = 200_000_000
-"""An encoded image that travels in its record is held about five times over."""
 
 
 @dataclass
@@ -72,7 +69,7 @@ def tasks_from(
     if reading.image_stdin:
         if set(names) - {"-"}:
             raise UsageError("--image-stdin takes no file arguments")
-        yield from tasks_from_bytes(sys.stdin.buffer.read(MAX_CARRIED_BYTES + 1), recipe, reading)
+        yield from tasks_from_bytes(sys.stdin.buffer.read(), recipe, reading)
         return
     for name in names or ["-"]:
         if name == "-" or not Path(name).is_dir():
@@ -83,7 +80,7 @@ def tasks_from(
             empty = False
             yield from _file(inside, recipe, reading, stills_only)
         if empty:
-            yield _failure(name, recipe, f"{name}: no images or videos in this folder")
+            yield _failure(name, recipe, f"{name}: no images, PDFs or videos in this folder")
 
 
 def started_afresh(tasks: Iterable[Task], recipe: str) -> Iterator[Task]:
@@ -97,6 +94,17 @@ def started_afresh(tasks: Iterable[Task], recipe: str) -> Iterator[Task]:
         yield task
 
 
+def tasks_from_bytes(content: bytes, recipe: str, reading: Reading) -> Iterator[Task]:
+    """An encoded image or PDF, which each of its records carries with it."""
+    carried = {"data": base64.b64encode(content).decode()}
+    try:
+        for task in _parts(content, "-", kind_of_picture(content) or "image", recipe, reading):
+            task.record.source |= carried
+            yield task
+    except InputError as error:
+        yield _failure("-", recipe, str(error))
+
+
 def _file(name: str, recipe: str, reading: Reading, stills_only: bool) -> Iterator[Task]:
     kind = kind_of(name)
     if kind != "records":
@@ -104,15 +112,10 @@ def _file(name: str, recipe: str, reading: Reading, stills_only: bool) -> Iterat
     try:
         if kind == "records":
             yield from _records(name, recipe, reading)
-        elif kind == "video":
-            if stills_only:
-                raise InputError(f"{name}: this command takes still images, not video")
-            yield from _frames(name, recipe, reading)
+        elif kind == "video" and stills_only:
+            raise InputError(f"{name}: this command takes still images, not video")
         else:
-            for page in _pages(reading.root / name) if kind == "tiff" else [None]:
-                record = new_record(name, recipe, reading)
-                record.page = page
-                yield Task(record, reading.root)
+            yield from _parts(reading.root / name, name, kind, recipe, reading)
     except InputError as error:
         yield _failure(name, recipe, str(error))
 
@@ -123,34 +126,41 @@ def _failure(name: str, recipe: str, message: str) -> Task:
     return Task(record, Path())
 
 
-def _pages(file: Path | bytes) -> list[int] | list[None]:
-    from scenetext.io.stills import tiff_pages
-
-    pages = tiff_pages(file)
-    return [None] if pages == [0] else pages
-
-
-def tasks_from_bytes(content: bytes, recipe: str, reading: Reading) -> Iterator[Task]:
-    """An encoded image, which its records carry with them."""
-    if len(content) > MAX_CARRIED_BYTES:
-        yield _failure("-", recipe, "-: over 200 MB; save the image to a file, and name that")
+def _parts(
+    file: Path | bytes, name: str, kind: Kind, recipe: str, reading: Reading
+) -> Iterator[Task]:
+    """A task for each of its pages or frames."""
+    if kind in ("video", "animation"):
+        yield from _frames(file, name, kind, recipe, reading)
         return
-    data = base64.b64encode(content).decode()
-    pages = _pages(content) if kind_of_content(content) == "tiff" else [None]
-    del content
-    for page in pages:
-        record = new_record("-", recipe, reading)
-        record.page, record.source["data"] = page, data
+    pages: dict[int, dict[str, int]] = {0: {}}
+    if kind == "pdf":
+        from scenetext.io.pdf import default_resolutions
+
+        resolutions = default_resolutions(file, name)
+        pages = {page: {"dpi": reading.dpi or dpi} for page, dpi in enumerate(resolutions)}
+    elif kind == "pages":
+        from scenetext.io.stills import pages_of
+
+        pages = {page: {} for page in pages_of(file)}
+    for page, source in pages.items():
+        record = new_record(name, recipe, reading)
+        record.page = page if page or len(pages) > 1 else None
+        record.source |= source
         yield Task(record, reading.root)
 
 
-def _frames(name: str, recipe: str, reading: Reading) -> Iterator[Task]:
+def _frames(
+    file: Path | bytes, name: str, kind: Kind, recipe: str, reading: Reading
+) -> Iterator[Task]:
     from scenetext.io.video import chosen_frames
 
-    mark = fingerprint(reading.root / name, name)
-    for frame in chosen_frames(reading.root / name, name, reading):
+    source = {"fingerprint": fingerprint(file, name)} if isinstance(file, Path) else {}
+    for frame in chosen_frames(file, name, reading):
         record = new_record(name, recipe, reading)
-        record.source["fingerprint"] = mark
+        record.source |= source
+        if kind == "animation":
+            record.source |= {"animation": True, "duration": frame.duration}
         record.width, record.height = frame.size(reading.ignore_exif)
         record.frame, record.pts, record.time = frame.number, frame.decoded.pts, frame.time
         bounds_of(record)  # A region that misses one frame misses all: say so once.
@@ -160,26 +170,26 @@ def _frames(name: str, recipe: str, reading: Reading) -> Iterator[Task]:
 def _records(name: str, recipe: str, reading: Reading) -> Iterator[Task]:
     if replace(reading, root=Path()) != Reading():
         raise UsageError(
-            "records already say how they were decoded: give --region, --ignore-exif, --every,"
-            " --fps, --start and --end to the command that reads the images or video"
+            "records already say how they were decoded: give --region, --ignore-exif, --dpi,"
+            " --every, --fps, --start and --end to the command that reads the images or video"
         )
     root, cursor = reading.root, None
     for origin, line, more in record_lines(name):
         try:
             task = Task(parse_record(line, origin, root), root, origin)
+            record = task.record
+            if record.frame is not None and record.error is None:
+                cursor = _cursor_for(record, root, cursor)
+                ticket = cursor.ticket(record.frame, record.time or 0)
+                task.frame = partial(frame_pixels, record, root, ticket)
         except InputError as error:
             task = _failure(name, recipe, str(error))
         task.checksum, task.more = checksum(line), more
-        record = task.record
-        if record.frame is not None and record.error is None:
-            cursor = _cursor_for(record, root, cursor)
-            ticket = cursor.ticket(record.frame, record.time or 0)
-            task.frame = partial(frame_pixels, record, root, ticket)
         yield task
 
 
 def _cursor_for(record: Record, root: Path, current: "Cursor | None") -> "Cursor":
     from scenetext.io.video import Cursor
 
-    path = file_of(record, root)
-    return current if current and current.path == path else Cursor(path, record.image)
+    file = content_of(record, root)
+    return current if current and current.file == file else Cursor(file, record.image)
