@@ -12,7 +12,7 @@ from scenetext.scoring import score_polygons
 from scenetext.stages.textmap.channels import STRIDE, Channel
 from scenetext.stages.textmap.maps import Maps, compute_maps, logit
 from scenetext.stages.textmap.proposals import read_proposals
-from scenetext.training.textmap_targets import Target, draw_targets, shapes_of
+from scenetext.training.textmap_targets import Target, draw_targets, labels_of
 
 
 def overlap(one, other):
@@ -22,7 +22,7 @@ def overlap(one, other):
 
 def read_back(polygon):
     """What detection makes of the very maps that training asks for."""
-    shapes = shapes_of(Truth([Region(polygon.astype(np.float32))]))
+    shapes = labels_of(Truth([Region(polygon.astype(np.float32))]))
     targets = draw_targets(shapes, np.eye(2, 3), 512)
     cells = targets[: len(Channel)].copy()
     for mask in (Target.KERNEL, Target.TEXT):

@@ -1,9 +1,17 @@
+from enum import StrEnum, auto
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from scenetext_tools.options import Jobs
+
+
+class Scene(StrEnum):
+    street = auto()
+    subtitles = auto()
+    document = auto()
+    screenshot = auto()
 
 
 def command(
@@ -27,6 +35,10 @@ def command(
             help="A folder of fonts to use instead of the system's. Repeat it for more.",
         ),
     ] = None,
+    scene: Annotated[
+        list[Scene] | None,
+        typer.Option(help="Draw only this kind of picture, such as the kind you have. Repeatable."),
+    ] = None,
     jobs: Jobs = 1,
 ) -> None:
     """Render text on backgrounds, with word and character truth, to train or test on.
@@ -44,5 +56,6 @@ def command(
 
     samples = load_dataset(backgrounds, "train") if backgrounds else []
     photographs = [sample.image for sample in samples]
-    synthesiser = Synthesiser(Fonts(fonts or SYSTEM_FOLDERS), photographs, seed, width, height)
+    installed = Fonts(fonts or SYSTEM_FOLDERS)
+    synthesiser = Synthesiser(installed, photographs, seed, width, height, scene or ())
     write_folder(synthesiser, folder, count, jobs)

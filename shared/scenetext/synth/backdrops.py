@@ -10,8 +10,9 @@ import numpy as np
 from scenetext.io.stills import decode_still
 from scenetext.synth import paint
 from scenetext.synth.canvas import Canvas
-from scenetext.synth.fonts import Fonts, glyph
+from scenetext.synth.fonts import Fonts
 from scenetext.synth.paint import Pixels
+from scenetext.synth.symbols import barcode, pictogram, square_code
 from scenetext.synth.warp import corners, random_angle, transform, view
 
 
@@ -46,22 +47,6 @@ def _wall(rng: Random, width: int, height: int) -> Pixels:
     return wall
 
 
-def pictogram(rng: Random, fonts: Fonts, size: int) -> Pixels:
-    """A mask of an icon from a symbol font, or else of an arrow."""
-    if fonts.pictograms and rng.random() < 0.8:
-        face, mark = rng.choice(fonts.pictograms)
-        if drawn := glyph(face, size, mark):
-            return drawn.ink
-    arrow = np.array([[0, 4], [5, 4], [5, 1], [10, 5], [5, 9], [5, 6], [0, 6]]) * size // 10
-    mask = cv2.fillPoly(np.zeros((size, size), np.uint8), [arrow], (255,), cv2.LINE_AA)
-    return np.ascontiguousarray(np.rot90(mask, rng.randrange(4)))
-
-
-def barcode(rng: Random, width: int, height: int) -> Pixels:
-    bars = np.array([rng.choices((0, 255), k=max(2, width // rng.randint(2, 4)))], np.uint8)
-    return cv2.resize(bars, (width, height), interpolation=cv2.INTER_NEAREST)
-
-
 def _pattern(rng: Random, width: int, height: int) -> Pixels:
     """A mask of railings, windows, bricks or a row of rings: even strokes that are not text."""
     kind = rng.choice(("stripes", "windows", "windows", "bricks", "grid", "rings", "barcode"))
@@ -86,8 +71,10 @@ def _pattern(rng: Random, width: int, height: int) -> Pixels:
 
 
 def add_distractor(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
-    if rng.random() < 0.55:
+    if (kind := rng.random()) < 0.55:
         mask = np.pad(pictogram(rng, fonts, rng.randint(16, 110)), rng.randint(4, 14))
+    elif kind < 0.65:
+        mask = np.pad(square_code(rng, rng.randint(40, 160)), 8)
     else:
         mask = _pattern(rng, rng.randint(60, 300), rng.randint(20, 160))
     height, width = mask.shape

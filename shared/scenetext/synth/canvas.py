@@ -12,7 +12,7 @@ from scenetext.synth.typeset import Block, Word
 from scenetext.synth.warp import Matrix, corners, shift, transform, zoom
 
 CELL = 4  # Pixels to a cell of the map of taken space.
-LEAST_HEIGHT = 6  # Pixels. Lower words are illegible.
+LEAST_HEIGHT = 5  # Pixels. Lower words are illegible.
 LEAST_SHOWN = 0.65  # Of a word's area. Words cut further by the frame are illegible.
 LEAST_CONTRAST = 22  # Levels, between a word's ink and what it covers.
 

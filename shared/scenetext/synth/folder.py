@@ -14,12 +14,19 @@ from tqdm import tqdm
 from scenetext.core.errors import UsageError
 from scenetext.formats.truth import DONT_CARE
 from scenetext.io.output import open_output
-from scenetext.synth import camera, pages, signs
+from scenetext.synth import pages, signs
 from scenetext.synth.backdrops import backdrop
 from scenetext.synth.canvas import Canvas
 from scenetext.synth.fonts import Fonts
 
 BATCH = 20  # Pictures handed to a worker at once.
+SCENES = {
+    "street": (signs.street, 57),
+    "subtitles": (signs.subtitles, 3),
+    "document": (pages.document, 20),
+    "screenshot": (pages.screenshot, 20),
+}
+"""What draws each kind of picture, and its share."""
 
 
 @dataclass(frozen=True)
@@ -29,23 +36,23 @@ class Synthesiser:
     seed: int = 0
     width: int = 640
     height: int = 640
+    scenes: Sequence[str] = ()
+    """Names from `SCENES`. All of them, if empty."""
 
     def picture(self, index: int) -> Canvas:
         """Picture number `index`, which does not depend on which others were made."""
         rng = Random(f"{self.seed} {index}")
         canvas = Canvas(backdrop(rng, self.backgrounds, self.width, self.height))
-        scenes = (signs.street, signs.subtitles, pages.document, pages.screenshot)
-        scene = rng.choices(scenes, (76, 5, 10, 9))[0]
+        names = self.scenes or list(SCENES)
+        scene, _ = SCENES[rng.choices(names, [SCENES[name][1] for name in names])[0]]
         scene(rng, canvas, self.fonts)
-        if rng.random() < (0.15 if scene is pages.screenshot else 0.85):
-            canvas.pixels = camera.photograph(rng, canvas.pixels)
         return canvas
 
     def write(self, folder: Path, indices: range) -> int:
         """Save these pictures with their truth, and return how many they were."""
         cv2.setNumThreads(1)
         for index in indices:
-            quality = Random(f"{self.seed} {index} quality").choice((35, 50, 65, 75, 85, 92))
+            quality = Random(f"{self.seed} {index} quality").choice((35, 50, 65, 80, 92, 98))
             save(self.picture(index), folder, f"synth_{self.seed}_{index:06}", quality)
         return len(indices)
 
@@ -77,7 +84,11 @@ def word_rows(canvas: Canvas) -> Iterator[str]:
     for word in canvas.words:
         points = ",".join(str(round(value)) for value in word.outline.ravel().tolist())
         text = word.text if word.legible else DONT_CARE
-        yield f'{points},"{text}"\n' if "," in text else f"{points},{text}\n"
+        yield f"{points},{_quoted(text)}\n"
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace("\\", "\\\\").replace('"', '\\"') + '"'
 
 
 def _colour_codes(labels: np.ndarray) -> np.ndarray:
@@ -108,6 +119,6 @@ def _character_rows(canvas: Canvas) -> Iterator[str]:
                 red, green, blue = codes[label].to_bytes(3)
                 yield (
                     f"{mark}{red} {green} {blue} {(left + right) // 2} {(top + bottom) // 2} "
-                    f'{left} {top} {right} {bottom} "{cluster}"\n'
+                    f"{left} {top} {right} {bottom} {_quoted(cluster)}\n"
                 )
         yield "\n"

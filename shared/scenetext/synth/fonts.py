@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from random import Random
 
@@ -25,10 +25,15 @@ SYSTEM_FOLDERS = (
     Path("C:/Windows/Fonts"),
 )
 # These put pictures or other alphabets where letters should be, so their labels would be wrong.
-_NOT_LETTERS = re.compile(r"symbol|ding|D050000L|awesome|emoji|music|math|TSCu|^TAMu", re.I)
+_NOT_LETTERS = re.compile(
+    r"symbol|ding|D050000L|awesome|emoji|music|math|TSCu|^TAMu|DSEG|keycaps", re.I
+)
 _HEAVY = re.compile(r"bold|black|heavy|medium|demi", re.I)
 _FAINT = re.compile(r"thin|light|italic|oblique", re.I)
-_PLAIN = re.compile(r"^(Noto|Liberation|Roboto|DejaVu|Nimbus|OpenSans|PT|Lohit|NanumGothic)")
+_PLAIN = re.compile(
+    r"^(Noto|Liberation|Roboto|DejaVu|Nimbus|OpenSans|PT|Lohit|NanumGothic"
+    r"|Carlito|Caladea|Inter|Lato|Free|Cantarell|EBGaramond|cmun|C059|P052)"
+)
 _UNASSIGNED = "\U0010fffd"
 
 
@@ -52,13 +57,13 @@ def _font(face: Face, size: int, shaped: bool) -> ImageFont.FreeTypeFont:
     return ImageFont.FreeTypeFont(face, size, layout_engine=engine)
 
 
-@lru_cache(maxsize=2048)
+@lru_cache(maxsize=8192)
 def glyph(face: Face, size: int, cluster: str, embolden: int = 0) -> Glyph | None:
     """Draw one cluster at `size` pixels to the em, thickened by `embolden`. None if it is blank."""
     font = _font(face, size, len(cluster) > 1)
-    advance = font.getlength(cluster)
+    length = font.getlength(cluster)
     # Measuring the ink first costs as much as drawing it, so leave ample room instead.
-    sheet = Image.new("L", (int(advance) + 2 * size, 3 * size))
+    sheet = Image.new("L", (int(length) + 2 * size, 3 * size))
     ImageDraw.Draw(sheet).text((size, 2 * size), cluster, 255, font, "ls")
     if (box := sheet.getbbox()) is None:
         return None
@@ -66,7 +71,7 @@ def glyph(face: Face, size: int, cluster: str, embolden: int = 0) -> Glyph | Non
     if embolden:
         brush = np.ones((embolden + 1,) * 2, np.uint8)
         ink = cv2.dilate(ink, brush, anchor=(embolden, embolden))
-    return Glyph(ink, box[0] - size, box[1] - 2 * size, advance + embolden)
+    return Glyph(ink, box[0] - size, box[1] - 2 * size, length + embolden)
 
 
 @lru_cache(maxsize=65536)
@@ -74,10 +79,16 @@ def _thumbprint(face: Face, character: str) -> bytes:
     return bytes(_font(face, 12, False).getmask(character))
 
 
+@lru_cache(maxsize=8192)
 def covers(face: Face, text: str) -> bool:
     """Whether each character has ink of its own, and not the font's missing-glyph box."""
     missing = (b"", _thumbprint(face, _UNASSIGNED))
     return all(_thumbprint(face, character) not in missing for character in text)
+
+
+def advance(face: Face, character: str) -> float:
+    """How far the pen moves, in ems."""
+    return _font(face, 100, False).getlength(character) / 100
 
 
 class Fonts:
@@ -93,6 +104,8 @@ class Fonts:
         scripts = [script for script in SCRIPTS if features.check("raqm") or not script.joined]
         self.faces: dict[str, list[Face]] = {}
         self.pictograms: list[tuple[Face, str]] = []
+        self.monospaced: list[Face] = []
+        self.seven_segment: list[Face] = [path for path in files if path.name.startswith("DSEG7")]
         for path in files:
             try:
                 self._enrol(path, scripts)
@@ -112,17 +125,29 @@ class Fonts:
         for script in scripts:
             if covers(path, script.probe):
                 self.faces.setdefault(script.name, []).append(path)
+        if covers(path, LATIN.probe + "{|") and advance(path, "i") == advance(path, "W"):
+            self.monospaced.append(path)
 
     def pick_script(self, rng: Random) -> Script:
         return rng.choices(self.scripts, [script.share for script in self.scripts])[0]
 
+    def pick_monospaced(self, rng: Random) -> Face:
+        faces = self.monospaced or self.faces[LATIN.name]
+        return max(rng.choices(faces, _weights(faces), k=3), key=partial(_suits_prose, rng))
+
     def pick_face(self, rng: Random, script: Script, *, plain: bool = False) -> Face:
         """A font for the script; if `plain`, most likely one made for running text."""
-        for _ in range(12):
+        for _ in range(30):
             face = rng.choices(self.faces[script.name], self._weights[script.name])[0]
-            if not plain or (face and _PLAIN.match(face.name)):
+            if not plain or (face and _PLAIN.match(face.name) and _suits_prose(rng, face)):
                 break
         return face
+
+
+def _suits_prose(rng: Random, face: Face) -> bool:
+    """Running text is only now and then bold or slanted."""
+    name = face.name if face else ""
+    return not (_HEAVY.search(name) or _FAINT.search(name)) or rng.random() < 0.2
 
 
 def _weights(faces: Sequence[Face]) -> list[float]:

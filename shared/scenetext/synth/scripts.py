@@ -45,13 +45,21 @@ def _dictionary() -> list[str]:
     return [word for word in words if word.isalpha() and len(word) > 2] or COMMON_WORDS.split()
 
 
+def dictionary_word(rng: Random) -> str:
+    return min(rng.choices(_dictionary(), k=2), key=len)  # Running text favours short words.
+
+
 def _latin(rng: Random) -> list[str]:
     kind = rng.random()
+    if kind < 0.04:
+        return [rng.choice("Ia")]
     if kind < 0.3:
         return list(rng.choice(COMMON_WORDS.split()))
-    word = min(rng.choices(_dictionary(), k=2), key=len)  # Running text favours short words.
+    word = dictionary_word(rng)
     if kind < 0.33:
-        word = rng.choice(("www.{}.com", "{}.org", "info@{}.net", "({})", "{}'s")).format(word)
+        word = rng.choice(
+            ("www.{}.com", "{}.org", "info@{}.net", "({})", "{}'s", '"{}"', "{0}-{0}")
+        ).format(word)
     elif kind < 0.41:
         word += rng.choice(".,,:!?")
     elif kind < 0.45:

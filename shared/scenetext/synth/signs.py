@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 
-from scenetext.synth import paint
+from scenetext.synth import camera, paint
 from scenetext.synth.backdrops import add_distractor
 from scenetext.synth.canvas import Canvas
 from scenetext.synth.fonts import Fonts
@@ -31,6 +31,34 @@ def street(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
         _add_sign(rng, canvas, fonts, script, size, angle)
         if rng.random() < 0.25:
             add_distractor(rng, canvas, fonts)
+    if fonts.seven_segment and rng.random() < 0.15:
+        _add_display(rng, canvas, fonts)
+    if rng.random() < 0.85:
+        canvas.pixels = camera.photograph(rng, canvas.pixels)
+
+
+def _add_display(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
+    """A meter's or a clock's figures, with the ghosts of the segments that are off."""
+    face, size = rng.choice(fonts.seven_segment), rng.randint(20, 90)
+    style = Style(LATIN, face, size, tracking=rng.choice((0, 0.05, 0.15)))
+    figures = "".join(rng.choices("01112345679", k=rng.randint(2, 5)))
+    point = rng.randrange(1, len(figures))
+    text = rng.choice(("", "", "-")) + figures[:point] + rng.choice("..:1") + figures[point:]
+    lit, unlit = Galley(), Galley()
+    lit.add_line(style, style.spell_text(text), size / 2, 1.4 * size)
+    ghosts = "".join(mark if mark in ".:" else "8" for mark in text)
+    unlit.add_line(style, style.spell_text(ghosts), size / 2, 1.4 * size)
+    width, height = round(style.width(style.spell_text(text))) + size, round(1.8 * size)
+    matrix = view(rng, width, height, rng.gauss(0, 3), rng.choice((0, 0.2)))
+    room = canvas.find_room(rng, transform(corners(width, height), matrix))
+    block, behind = lit.page(width, height), unlit.page(width, height)
+    if room is None or block is None or behind is None:
+        return
+    ground = rng.choice(((10, 5, 5), (160, 175, 150), paint.random_colour(rng)))
+    colour = paint.contrasting(rng, ground, 70)
+    ghost = paint.tinted(behind.ink, paint.mix(ground, colour, rng.uniform(0, 0.15)))
+    canvas.stamp(paint.over(paint.panel(rng, block.ink.shape, ground, 6), ghost), room @ matrix)
+    canvas.stamp(paint.tinted(block.ink, colour), room @ matrix, block)
 
 
 def _add_sign(
@@ -51,7 +79,7 @@ def _add_sign(
         _set_columns(rng, galley, replace(style, case="upper"), int(measure / style.size))
         angle = rng.gauss(0, 4)
     elif run := replace(style, case="upper", numbers=0.4).word(rng):
-        pieces = [piece for piece in run if piece[0][0].isalnum()]
+        pieces = [piece for piece in run if piece[0][0].isalnum()] or run
         galley.add_line(style, [pieces[: rng.choice((1, 1, 2))]], 0, 0)
         angle = rng.gauss(0, 6)
     margin = round(style.size * rng.uniform(0.16, 0.6))
@@ -121,3 +149,4 @@ def subtitles(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
         canvas.stamp(paint.tinted(block.ink, colour), at, block)
     for _ in range(rng.randint(0, 4)):
         _add_sign(rng, canvas, fonts, style.script, rng.uniform(14, 60), random_angle(rng))
+    canvas.pixels = camera.photograph(rng, canvas.pixels)

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from scenetext.formats.truth import Sample
-from scenetext.training.textmap_targets import Shapes, draw_targets, shapes_of
+from scenetext.training.textmap_targets import Labels, draw_targets, labels_of
 
 _CACHE_BYTES = 10 << 30
 """Decoded pictures are kept up to this much; the rest are decoded each time."""
@@ -19,30 +19,30 @@ class _Picture:
     levels: list[np.ndarray]
     """The image, then each half the size of the last, so that shrinking does not alias."""
     size: np.ndarray
-    shapes: Shapes
+    labels: Labels
 
 
-def _decode(sample: Sample, shapes: Shapes) -> _Picture:
+def _decode(sample: Sample, labels: Labels) -> _Picture:
     source = sample.picture()
     levels = [source.whole()]
     size = np.array([source.width, source.height])
     while min(levels[-1].shape[:2]) > 64:
         levels.append(cv2.resize(levels[-1], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA))
     kept = [level for level in levels if max(level.shape) <= _LONGEST_SIDE] or levels[-1:]
-    return _Picture(kept, size, shapes)
+    return _Picture(kept, size, labels)
 
 
 def _placement(picture: _Picture, side: int, random: np.random.Generator) -> np.ndarray:
     """The 2x3 map from image to crop: usually round a word, at a size drawn for that word."""
-    shapes = picture.shapes
-    legible = np.flatnonzero(~shapes.ignored)
+    labels = picture.labels
+    legible = np.flatnonzero(~labels.ignored)
     if len(legible) and random.random() < 0.85:
-        word = random.choice(legible, p=shapes.shortness[legible] / shapes.shortness[legible].sum())
+        word = random.choice(legible, p=labels.shortness[legible] / labels.shortness[legible].sum())
         thickness = np.clip(random.lognormal(np.log(24), 0.62), 7, 170)
-        if random.random() < 0.07:  # Too small to outline, but it must ask for a closer look.
-            thickness = random.uniform(3, 7)
-        scale = min(thickness / shapes.thickness[word], random.uniform(1.3, 2.6))
-        centre = random.uniform(shapes.boxes[word, :2], shapes.boxes[word, 2:])
+        if random.random() < 0.08:  # Too small to outline, but it must ask for a closer look.
+            thickness = random.uniform(2.8, 7)
+        scale = min(thickness / labels.thickness[word], random.uniform(0.95, 2.5))
+        centre = random.uniform(labels.boxes[word, :2], labels.boxes[word, 2:])
         centre += random.uniform(-0.36, 0.36, 2) * side / scale
     else:
         scale = np.exp(random.uniform(np.log(280), np.log(1300))) / picture.size.max()
@@ -117,16 +117,16 @@ class Crops:
         self._folders = folders
         self._chances = np.array(shares) / sum(shares)
         self._image_chances = [_image_chances(folder) for folder in folders]
-        self._shapes: dict[Sample, Shapes] = {}
+        self._labels: dict[Sample, Labels] = {}
         self._pictures: dict[Sample, _Picture] = {}
         self._room = _CACHE_BYTES
 
     def _picture(self, sample: Sample) -> _Picture:
         if sample in self._pictures:
             return self._pictures[sample]
-        if sample not in self._shapes:
-            self._shapes[sample] = shapes_of(sample.truth)
-        picture = _decode(sample, self._shapes[sample])
+        if sample not in self._labels:
+            self._labels[sample] = labels_of(sample.truth)
+        picture = _decode(sample, self._labels[sample])
         if self._room > 0:
             self._room -= sum(level.nbytes for level in picture.levels)
             self._pictures[sample] = picture
@@ -143,5 +143,5 @@ class Crops:
             matrix = _placement(picture, side, random)
             crop = _warp(picture, matrix, side, random.integers(0, 256, 3).tolist())
             crops.append(_relight(crop, random))
-            targets.append(draw_targets(picture.shapes, matrix, side))
+            targets.append(draw_targets(picture.labels, matrix, side))
         return np.stack(crops), np.stack(targets)

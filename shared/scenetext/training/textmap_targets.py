@@ -2,8 +2,10 @@
 
 import math
 import unicodedata
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
+from itertools import accumulate
 
 import cv2
 import numpy as np
@@ -12,7 +14,7 @@ import shapely
 from scenetext.formats.truth import Region, Truth
 from scenetext.stages.textmap.channels import SHRINK, SMALL_TEXT, STRIDE
 
-_LEGIBLE = 6
+_LEGIBLE = 5.5
 """Thinner text, in input pixels, has no kernel to find; it only asks for a closer look."""
 _SPACE_REACH = 0.45
 _CROWDED = 0.12
@@ -38,11 +40,36 @@ class Target(IntEnum):
 
 
 @dataclass(frozen=True)
-class Shapes:
+class Polygons:
+    """Many polygons in one array, so that a page of them is mapped into a crop in one step."""
+
+    points: np.ndarray
+    ends: list[int]
+
+    @classmethod
+    def of(cls, polygons: Sequence[np.ndarray]) -> "Polygons":
+        points = np.vstack([np.zeros((0, 2)), *polygons]).astype(np.float32)
+        return cls(points, [0, *accumulate(map(len, polygons))])
+
+    def painted(self, order: Iterable[int], matrix: np.ndarray, side: int) -> np.ndarray:
+        """A square in which each of these, mapped by `matrix`, is filled with its index plus 1."""
+        canvas = np.zeros((side, side), np.int32)
+        mapped = (self.points @ matrix[:, :2].T + (matrix[:, 2] - 0.5)) * (1 << _SUBPIXEL_BITS)
+        points = mapped.round().astype(np.int32)
+        for index in order:
+            if len(polygon := points[self.ends[index] : self.ends[index + 1]]):
+                cv2.fillPoly(canvas, [polygon], index + 1, shift=_SUBPIXEL_BITS)
+        return canvas
+
+
+@dataclass(frozen=True)
+class Labels:
     """An image's labels in the form that targets are drawn from, one row for each region."""
 
-    outlines: list[np.ndarray]
-    kernels: list[list[np.ndarray]]
+    outlines: Polygons
+    cores: Polygons
+    reaches: Polygons
+    """The outlines, drawn out along their length. Where two meet there is a space."""
     boxes: np.ndarray
     thickness: np.ndarray
     shortness: np.ndarray
@@ -68,23 +95,30 @@ def _reads_leftward(text: str) -> bool:
     return any(unicodedata.bidirectional(character) in ("R", "AL") for character in text)
 
 
-def shapes_of(truth: Truth) -> Shapes:
-    kernels, thickness, lengths = [], [], []
-    for region in truth.regions:
-        outline = shapely.Polygon(region.polygon).buffer(0)
-        thickness.append(max(_thickness(region, outline), 1.0))
-        lengths.append(max(outline.area / thickness[-1] ** 2, 1))
-        core = outline.buffer(-SHRINK * thickness[-1], join_style="mitre")
-        kernels.append([shapely.get_coordinates(part) for part in shapely.get_parts(core)])
+def _reach(outline: np.ndarray, along: np.ndarray, thickness: float) -> np.ndarray:
+    along = along / max(math.hypot(*along), 1e-6)
+    ahead = np.sign((outline - outline.mean(axis=0)) @ along)
+    return outline + np.outer(ahead, along * _SPACE_REACH * thickness)
+
+
+def labels_of(truth: Truth) -> Labels:
     outlines = [region.polygon for region in truth.regions]
+    shapes = shapely.buffer(np.array([shapely.Polygon(each) for each in outlines], object), 0)
+    thickness = np.array([max(size, 1.0) for size in map(_thickness, truth.regions, shapes)])
+    lengths = np.maximum(shapely.area(shapes) / thickness**2, 1)
+    cores = [
+        max(shapely.get_parts(core), key=shapely.area, default=core)
+        for core in shapely.buffer(shapes, -SHRINK * thickness, join_style="mitre")
+    ]
     top_edges = [outline[max(len(outline) // 2 - 1, 1)] - outline[0] for outline in outlines]
     texts = [(region.text or "").strip() for region in truth.regions]
-    return Shapes(
-        outlines,
-        kernels,
+    return Labels(
+        Polygons.of(outlines),
+        Polygons.of([shapely.get_coordinates(core) for core in cores]),
+        Polygons.of(list(map(_reach, outlines, top_edges, thickness))),
         np.array([region.box for region in truth.regions]).reshape(-1, 4),
-        np.array(thickness),
-        np.sqrt(3.25 / np.array(lengths)).clip(min=1),
+        thickness,
+        np.sqrt(3.25 / lengths).clip(min=1),
         np.array(top_edges).reshape(-1, 2),
         np.array([region.ignore for region in truth.regions], bool),
         np.array([truth.level == "lines" or " " in text for text in texts], bool),
@@ -92,64 +126,42 @@ def shapes_of(truth: Truth) -> Shapes:
     )
 
 
-def _fill(canvas: np.ndarray, polygon: np.ndarray, matrix: np.ndarray, value: int) -> None:
-    if len(polygon):
-        points = (polygon @ matrix[:, :2].T + (matrix[:, 2] - 0.5)) * (1 << _SUBPIXEL_BITS)
-        cv2.fillPoly(canvas, [points.round().astype(np.int32)], value, shift=_SUBPIXEL_BITS)
-
-
-def _spaces(shapes: Shapes, words: list[int], matrix: np.ndarray, cells: int) -> np.ndarray:
-    """The cells that two words both reach when each is drawn out along its length."""
-    first, last = np.zeros((2, cells, cells), np.int32)
-    stretched = {}
-    for word in words:
-        outline, along = shapes.outlines[word], shapes.direction[word]
-        along = along / max(math.hypot(*along), 1e-6)
-        ahead = np.sign((outline - outline.mean(axis=0)) @ along)
-        stretched[word] = outline + np.outer(ahead, along * _SPACE_REACH * shapes.thickness[word])
-    for canvas, order in ((last, words), (first, words[::-1])):
-        for word in order:
-            _fill(canvas, stretched[word], matrix / STRIDE, word + 1)
-    spaces: np.ndarray = first != last
-    return spaces
-
-
-def draw_targets(shapes: Shapes, matrix: np.ndarray, side: int) -> np.ndarray:
+def draw_targets(labels: Labels, matrix: np.ndarray, side: int) -> np.ndarray:
     """(len(Target), cells, cells) for the crop that the 2x3 `matrix` maps the image into."""
     cells = side // STRIDE
     linear = matrix[:, :2]
     scale = np.sqrt(abs(np.linalg.det(linear)))
-    centres = (shapes.boxes[:, :2] + shapes.boxes[:, 2:]) / 2 @ linear.T + matrix[:, 2]
-    reach = (shapes.boxes[:, 2:] - shapes.boxes[:, :2]) / 2 @ abs(linear).T + side / 2
+    centres = (labels.boxes[:, :2] + labels.boxes[:, 2:]) / 2 @ linear.T + matrix[:, 2]
+    reach = (labels.boxes[:, 2:] - labels.boxes[:, :2]) / 2 @ abs(linear).T + side / 2
     visible = np.flatnonzero((abs(centres - side / 2) < reach).all(axis=1))
-    thickness = shapes.thickness * scale
+    thickness = labels.thickness * scale
 
-    kernel = np.zeros((side, side), np.uint8)
-    owner = np.zeros((cells, cells), np.int32)
     # Legible words go on top of don't-care regions, and small words on top of large ones.
-    for index in sorted(visible, key=lambda i: (not shapes.ignored[i], -thickness[i])):
-        _fill(owner, shapes.outlines[index], matrix / STRIDE, int(index) + 1)
-        if not shapes.ignored[index]:
-            for part in shapes.kernels[index]:
-                _fill(kernel, part, matrix, 255)
+    order = visible[np.lexsort((-thickness[visible], ~labels.ignored[visible]))]
+    owner = labels.outlines.painted(order.tolist(), matrix / STRIDE, cells)
+    cores = labels.cores.painted(order[~labels.ignored[order]].tolist(), matrix, side)
+    kernel = (cores > 0) * np.uint8(255)
 
-    direction = shapes.direction @ linear.T
+    direction = labels.direction @ linear.T
     direction /= np.maximum(np.linalg.norm(direction, axis=1, keepdims=True), 1e-6)
-    counts = ~shapes.ignored & (thickness >= _LEGIBLE)
+    counts = ~labels.ignored & (thickness >= _LEGIBLE)
     table = np.zeros((len(Target), len(thickness) + 1), np.float32)
     table[[Target.WEIGHT, Target.SMALL_WEIGHT], 0] = 1
     table[Target.TEXT, 1:] = 1
     table[Target.SMALL, 1:] = thickness < SMALL_TEXT
     table[Target.LOG_THICKNESS, 1:] = np.log(thickness / STRIDE)
     table[[Target.COSINE, Target.SINE], 1:] = direction.T
-    table[Target.WEIGHT, 1:] = counts * np.clip(28 / thickness, 0.6, 1.6) * shapes.shortness
-    table[Target.SMALL_WEIGHT, 1:] = np.where(shapes.ignored, 0.3, 1) * (thickness >= 2.5)
-    table[Target.LINE, 1:] = shapes.is_line
-    table[Target.RIGHT_TO_LEFT, 1:] = shapes.right_to_left
+    table[Target.WEIGHT, 1:] = counts * np.clip(28 / thickness, 0.6, 1.6) * labels.shortness
+    table[Target.SMALL_WEIGHT, 1:] = np.where(labels.ignored, 0.3, 1) * (thickness >= 2.5)
+    table[Target.LINE, 1:] = labels.is_line
+    table[Target.RIGHT_TO_LEFT, 1:] = labels.right_to_left
     targets: np.ndarray = table[:, owner]
     targets[Target.KERNEL] = cv2.resize(kernel, (cells, cells), interpolation=cv2.INTER_AREA) / 255
-    words = visible[(counts & ~shapes.is_line)[visible]].tolist()
-    targets[Target.SPACE] = _spaces(shapes, words, matrix, cells) & (targets[Target.KERNEL] < 0.5)
+    words = visible[(counts & ~labels.is_line)[visible]].tolist()
+    first, last = (
+        labels.reaches.painted(each, matrix / STRIDE, cells) for each in (words[::-1], words)
+    )
+    targets[Target.SPACE] = (first != last) & (targets[Target.KERNEL] < 0.5)
     # A page full of words should not outvote the photographs in its batch.
     crowding = (targets[Target.TEXT] * targets[Target.WEIGHT]).mean() / _CROWDED
     targets[Target.WEIGHT] /= np.sqrt(max(crowding, 1))
