@@ -9,7 +9,7 @@ from scenetext.core.settings import Reading
 from scenetext.outputs import redaction
 from scenetext.outputs.clips import write_clip
 from scenetext.run.inputs import tasks_from
-from scenetext.stages.textmap.search import first_scale
+from scenetext.stages.textmap.passes import first_scale
 
 NOISE = np.random.default_rng(0).integers(1, 256, (100, 200, 3), np.uint8)
 

@@ -25,9 +25,9 @@ def read_back(polygon):
     shapes = labels_of(Truth([Region(polygon.astype(np.float32))]))
     targets = draw_targets(shapes, np.eye(2, 3), 512)
     cells = targets[: len(Channel)].copy()
-    for mask in (Target.KERNEL, Target.TEXT):
-        chance = targets[mask].clip(0.01, 0.99)
-        cells[mask] = np.log(chance / (1 - chance))
+    for mask in (Target.CORE, Target.TEXT):
+        probability = targets[mask].clip(0.01, 0.99)
+        cells[mask] = np.log(probability / (1 - probability))
     (proposal,) = read_proposals(Maps(cells, 0, 0, 1.0), 0.5)
     return proposal
 

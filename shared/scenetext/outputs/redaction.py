@@ -16,7 +16,7 @@ from scenetext.recipes import steps_of
 from scenetext.run.inputs import Task
 from scenetext.run.pipeline import Call, Overrides, recipe_calls
 from scenetext.run.runner import detected
-from scenetext.stages.textmap.search import first_scale
+from scenetext.stages.textmap.passes import first_scale
 
 LEAST_MARGIN = 2
 """In pixels: blur and compression carry a letter this far past its edge."""

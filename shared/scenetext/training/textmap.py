@@ -109,7 +109,7 @@ def train_textmap(
             history[name].append(loss.item())
         if step % _SAVE_EVERY == 0 or step == schedule.steps:
             checkpoint.save(step, parts)
-            speed = len(history["kernel"]) * schedule.batch / (time.monotonic() - since)
+            speed = len(history["core"]) * schedule.batch / (time.monotonic() - since)
             terms = " ".join(f"{name} {np.mean(values):.3f}" for name, values in history.items())
             log.info("step %d/%d: %s; %.0f crops/s", step, schedule.steps, terms, speed)
             history, since = defaultdict(list), time.monotonic()

@@ -102,12 +102,12 @@ def _relight(crop: np.ndarray, random: np.random.Generator) -> np.ndarray:
     return crop
 
 
-def _image_chances(folder: Sequence[Sample]) -> np.ndarray:
+def _image_probabilities(folder: Sequence[Sample]) -> np.ndarray:
     """An image of many words has more to teach, up to a point: a page is all alike."""
     words = [sum(not region.ignore for region in sample.truth.regions) for sample in folder]
     weights = np.sqrt(np.clip(words, 1, 25))
-    chances: np.ndarray = weights / weights.sum()
-    return chances
+    probabilities: np.ndarray = weights / weights.sum()
+    return probabilities
 
 
 class Crops:
@@ -115,8 +115,8 @@ class Crops:
 
     def __init__(self, folders: Sequence[Sequence[Sample]], shares: Sequence[float]) -> None:
         self._folders = folders
-        self._chances = np.array(shares) / sum(shares)
-        self._image_chances = [_image_chances(folder) for folder in folders]
+        self._probabilities = np.array(shares) / sum(shares)
+        self._image_probabilities = [_image_probabilities(folder) for folder in folders]
         self._labels: dict[Sample, Labels] = {}
         self._pictures: dict[Sample, _Picture] = {}
         self._room = _CACHE_BYTES
@@ -137,9 +137,9 @@ class Crops:
     ) -> tuple[np.ndarray, np.ndarray]:
         """uint8 crops, (count, side, side, 3), and their targets."""
         crops, targets = [], []
-        for index in random.choice(len(self._folders), count, p=self._chances):
-            folder, chances = self._folders[index], self._image_chances[index]
-            picture = self._picture(folder[random.choice(len(folder), p=chances)])
+        for index in random.choice(len(self._folders), count, p=self._probabilities):
+            folder, probabilities = self._folders[index], self._image_probabilities[index]
+            picture = self._picture(folder[random.choice(len(folder), p=probabilities)])
             matrix = _placement(picture, side, random)
             crop = _warp(picture, matrix, side, random.integers(0, 256, 3).tolist())
             crops.append(_relight(crop, random))

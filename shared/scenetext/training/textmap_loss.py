@@ -10,7 +10,7 @@ from scenetext.training.textmap_targets import Target
 _SPACE_WEIGHT = 3.0
 """Words that run together are the commonest error, so the spaces between them count extra."""
 _GAP_SHARE = 0.2
-"""The part of a line's kernel that may be gaps between words."""
+"""The part of a line's core that may be gaps between words."""
 
 
 def _mean(values: Tensor, weight: Tensor) -> Tensor:
@@ -19,17 +19,17 @@ def _mean(values: Tensor, weight: Tensor) -> Tensor:
 
 def _mask_loss(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
     """Dice plus cross-entropy, both scaled by the amount of text and not of background."""
-    chance = logits.sigmoid()
+    probability = logits.sigmoid()
     entropy = functional.binary_cross_entropy_with_logits(logits, target, weight, reduction="sum")
-    error = ((chance - target).square() * weight).sum()
-    dice = error / (((chance.square() + target.square()) * weight).sum() + 50)
+    error = ((probability - target).square() * weight).sum()
+    dice = error / (((probability.square() + target.square()) * weight).sum() + 50)
     return dice + 0.25 * entropy / ((target * weight).sum() + 0.02 * target.numel())
 
 
-def _kernel_weights(logits: Tensor, targets: Tensor) -> Tensor:
+def _core_weights(logits: Tensor, targets: Tensor) -> Tensor:
     """More on known spaces, and none on the least confident cells along a labelled line."""
     weight = targets[:, Target.WEIGHT] * (1 + _SPACE_WEIGHT * targets[:, Target.SPACE])
-    on_lines = targets[:, Target.LINE] * targets[:, Target.KERNEL] > 0.5
+    on_lines = targets[:, Target.LINE] * targets[:, Target.CORE] > 0.5
     for crop, line, said in zip(weight, on_lines, logits.detach(), strict=True):
         if line.any():
             crop[line & (said < said[line].quantile(_GAP_SHARE).clamp(max=0))] = 0
@@ -38,8 +38,8 @@ def _kernel_weights(logits: Tensor, targets: Tensor) -> Tensor:
 
 def textmap_losses(maps: Tensor, targets: Tensor) -> dict[str, Tensor]:
     """The terms of the loss, by name; training minimises their sum."""
-    kernel, weight = targets[:, Target.KERNEL], targets[:, Target.WEIGHT]
-    in_kernel = kernel * weight * targets[:, Target.TEXT]
+    core, weight = targets[:, Target.CORE], targets[:, Target.WEIGHT]
+    in_core = core * weight * targets[:, Target.TEXT]
     thickness = functional.smooth_l1_loss(
         maps[:, Channel.LOG_THICKNESS], targets[:, Target.LOG_THICKNESS], reduction="none", beta=0.1
     )
@@ -52,14 +52,14 @@ def textmap_losses(maps: Tensor, targets: Tensor) -> dict[str, Tensor]:
     leftward = functional.binary_cross_entropy_with_logits(
         maps[:, Channel.RIGHT_TO_LEFT], targets[:, Target.RIGHT_TO_LEFT], reduction="none"
     )
-    logits = maps[:, Channel.KERNEL]
+    logits = maps[:, Channel.CORE]
     small = (maps[:, Channel.SMALL], targets[:, Target.SMALL], targets[:, Target.SMALL_WEIGHT])
     return {
-        "kernel": _mask_loss(logits, kernel, _kernel_weights(logits, targets)),
+        "core": _mask_loss(logits, core, _core_weights(logits, targets)),
         "text": 0.4 * _mask_loss(maps[:, Channel.TEXT], targets[:, Target.TEXT], weight),
         "small": 0.2 * _mask_loss(*small),
-        "thickness": 0.6 * _mean(thickness, in_kernel),
+        "thickness": 0.6 * _mean(thickness, in_core),
         # A line's label says how it lies but not which end it is read from.
-        "direction": 0.15 * _mean(torch.sum(turn, 1), in_kernel * (1 - targets[:, Target.LINE])),
-        "script": 0.15 * _mean(leftward, in_kernel),
+        "direction": 0.15 * _mean(torch.sum(turn, 1), in_core * (1 - targets[:, Target.LINE])),
+        "script": 0.15 * _mean(leftward, in_core),
     }

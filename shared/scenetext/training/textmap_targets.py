@@ -15,15 +15,15 @@ from scenetext.formats.truth import Region, Truth
 from scenetext.stages.textmap.channels import SHRINK, SMALL_TEXT, STRIDE
 
 _LEGIBLE = 5.5
-"""Thinner text, in input pixels, has no kernel to find; it only asks for a closer look."""
+"""Thinner text, in input pixels, has no core to find; it only asks for a closer look."""
 _SPACE_REACH = 0.45
 _CROWDED = 0.12
 _SUBPIXEL_BITS = 4
 
 
 class Target(IntEnum):
-    KERNEL = 0
-    """The share of the cell that a kernel covers."""
+    CORE = 0
+    """The share of the cell that a core covers."""
     TEXT = 1
     SMALL = 2
     LOG_THICKNESS = 3
@@ -73,7 +73,7 @@ class Labels:
     boxes: np.ndarray
     thickness: np.ndarray
     shortness: np.ndarray
-    """From 1 for a long word to 1.8 for a lone character, whose kernel is easily outvoted."""
+    """From 1 for a long word to 1.8 for a lone character, whose core is easily outvoted."""
     direction: np.ndarray
     ignored: np.ndarray
     is_line: np.ndarray
@@ -140,7 +140,7 @@ def draw_targets(labels: Labels, matrix: np.ndarray, side: int) -> np.ndarray:
     order = visible[np.lexsort((-thickness[visible], ~labels.ignored[visible]))]
     owner = labels.outlines.painted(order.tolist(), matrix / STRIDE, cells)
     cores = labels.cores.painted(order[~labels.ignored[order]].tolist(), matrix, side)
-    kernel = (cores > 0) * np.uint8(255)
+    core = (cores > 0) * np.uint8(255)
 
     direction = labels.direction @ linear.T
     direction /= np.maximum(np.linalg.norm(direction, axis=1, keepdims=True), 1e-6)
@@ -156,12 +156,12 @@ def draw_targets(labels: Labels, matrix: np.ndarray, side: int) -> np.ndarray:
     table[Target.LINE, 1:] = labels.is_line
     table[Target.RIGHT_TO_LEFT, 1:] = labels.right_to_left
     targets: np.ndarray = table[:, owner]
-    targets[Target.KERNEL] = cv2.resize(kernel, (cells, cells), interpolation=cv2.INTER_AREA) / 255
+    targets[Target.CORE] = cv2.resize(core, (cells, cells), interpolation=cv2.INTER_AREA) / 255
     words = visible[(counts & ~labels.is_line)[visible]].tolist()
     first, last = (
         labels.reaches.painted(each, matrix / STRIDE, cells) for each in (words[::-1], words)
     )
-    targets[Target.SPACE] = (first != last) & (targets[Target.KERNEL] < 0.5)
+    targets[Target.SPACE] = (first != last) & (targets[Target.CORE] < 0.5)
     # A page full of words should not outvote the photographs in its batch.
     crowding = (targets[Target.TEXT] * targets[Target.WEIGHT]).mean() / _CROWDED
     targets[Target.WEIGHT] /= np.sqrt(max(crowding, 1))

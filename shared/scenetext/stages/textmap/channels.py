@@ -6,14 +6,14 @@ STRIDE = 4
 """Input pixels along the side of one map cell."""
 
 SHRINK = 0.27
-"""A kernel is its word less this share of the word's thickness on every side."""
+"""A core is its word less this share of the word's thickness on every side."""
 
 SMALL_TEXT = 14
 """Text thinner than this many input pixels lights `Channel.SMALL`."""
 
 
 class Channel(IntEnum):
-    KERNEL = 0
+    CORE = 0
     """Logit: the core of a word, which stays apart from its neighbours' cores."""
     TEXT = 1
     """Logit: anywhere on text."""

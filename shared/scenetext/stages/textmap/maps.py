@@ -33,6 +33,9 @@ class Maps(NamedTuple):
         """(n, 2) points, from cell edges to full-size pixel edges."""
         return (points * STRIDE + (self.left, self.top)) / self.scale
 
+    def to_cells(self, points: np.ndarray) -> np.ndarray:
+        return (points * self.scale - (self.left, self.top)) / STRIDE
+
 
 def _spans(length: int, longest: float) -> Iterator[tuple[int, int, int, int]]:
     """Equal tiles along one axis: the range each one answers for, then the range that it sees."""
@@ -69,8 +72,8 @@ def compute_maps(network: Network, picture: Picture, scale: float, window: Windo
     return Maps(cells, left, top, scale)
 
 
-def logit(chance: float) -> float:
-    return math.log(chance / (1 - chance))
+def logit(probability: float) -> float:
+    return math.log(probability / (1 - probability))
 
 
 def sigmoid(logits: np.ndarray) -> np.ndarray:

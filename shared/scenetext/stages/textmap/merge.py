@@ -21,7 +21,7 @@ _NEARBY = 0.5
 """Each word's reach, in its thickness."""
 
 
-def _merit(proposal: Proposal) -> float:
+def _rank(proposal: Proposal) -> float:
     """Its score, less a penalty for having been seen too small, too large or only in part."""
     misfit = math.log(proposal.thickness / _BEST_THICKNESS) ** 2
     return proposal.score - _SIZE_PENALTY * misfit - _CUT_PENALTY * proposal.cut
@@ -55,13 +55,17 @@ def _in_company(proposals: list[Proposal], boxes: np.ndarray) -> list[Proposal]:
 
 
 def merge_scales(proposals: list[Proposal], min_score: float) -> list[Proposal]:
-    ranked = sorted(proposals, key=_merit, reverse=True)
+    ranked = sorted(proposals, key=_rank, reverse=True)
     hulls = [cv2.convexHull(proposal.polygon) for proposal in ranked]
     boxes = np.array([[*h.min(axis=0)[0], *h.max(axis=0)[0]] for h in hulls]).reshape(-1, 4)
     ranked = _in_company(ranked, boxes)
     beaten = {index for index, each in enumerate(ranked) if each.score < min_score}
     for better, worse in overlapping_pairs(boxes).tolist():
-        if better in beaten or worse in beaten or ranked[better].look == ranked[worse].look:
+        if (
+            better in beaten
+            or worse in beaten
+            or ranked[better].pass_number == ranked[worse].pass_number
+        ):
             continue
         shared, _ = cv2.intersectConvexConvex(hulls[better], hulls[worse])
         if shared > _SAME_TEXT * min(cv2.contourArea(hulls[i]) for i in (better, worse)):

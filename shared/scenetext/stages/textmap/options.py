@@ -28,7 +28,7 @@ class TextmapOptions:
         2.0, "The closest look, as a multiple of the picture's own size.", low=0.01, high=4
     )
     threshold: float = option(
-        0.45, "Chance above which a pixel is in the core of a word.", low=0.01, high=0.99
+        0.45, "Probability above which a pixel is in the core of a word.", low=0.01, high=0.99
     )
     min_score: float = option(0.91, "Drop words that score less.", low=0, high=1)
     maps: bool = option(False, "Keep the first look's maps, for `scenetext draw`.")

@@ -1,4 +1,4 @@
-"""Grow the contour of a word's kernel back into the outline of the word."""
+"""Grow the contour of a word's core back into the outline of the word."""
 
 import math
 
@@ -13,7 +13,7 @@ _SURE_HEADING = 0.7
 _STEEPEST = 100.0
 _SLACK = 1.16
 _STRAIGHT_FILL = 0.62
-"""A kernel that fills less of its rectangle is curved."""
+"""A core that fills less of its rectangle is curved."""
 _CONTOUR_POINTS = 56
 _RIBBON_POINTS = 7
 
@@ -57,7 +57,7 @@ def _direction(heading: tuple[float, float], width: float, height: float, turn: 
 def grow_outline(
     contour: np.ndarray, margin: float, heading: tuple[float, float]
 ) -> tuple[np.ndarray, float]:
-    """A word's polygon and angle, from its kernel's float32 (n, 2) contour.
+    """A word's polygon and angle, from its core's float32 (n, 2) contour.
 
     `heading` is the network's direction vector, short where it is unsure. It settles which of a
     rectangle's four sides is the top, and is all that there is to go on for a lone character.

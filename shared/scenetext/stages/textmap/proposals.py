@@ -10,8 +10,8 @@ from scenetext.stages.textmap.channels import SHRINK, STRIDE, Channel
 from scenetext.stages.textmap.maps import Maps, logit, sigmoid
 from scenetext.stages.textmap.outlines import grow_outline
 
-_KERNEL_SHARE = 0.6
-"""A word's score weighs the kernel's logits by this much, and those of text by the rest."""
+_CORE_SHARE = 0.6
+"""A word's score weighs the core's logits by this much, and those of text by the rest."""
 _PLAIN_THICKNESS, _PLAIN_SHARE = 24, 1 / 36
 _SIZE_PRIOR = 0.3
 """Logits for each e-fold of size in the image: most false alarms are a few pixels high."""
@@ -28,15 +28,16 @@ class Proposal:
     thickness: float
     """In pixels as the network saw them."""
     scale: float
-    look: int = 0
-    """Proposals from the same look never compete."""
+    right_to_left: bool
+    pass_number: int = 0
+    """Proposals from the same pass never compete."""
     cut: bool = False
     """Whether it runs out of the window that the network saw."""
 
 
-def _contour(chance: np.ndarray, threshold: float) -> np.ndarray | None:
-    """The outline of one kernel, in cells, to a quarter of a cell."""
-    fine = cv2.resize(chance, None, fx=STRIDE, fy=STRIDE, interpolation=cv2.INTER_LINEAR)
+def _contour(probability: np.ndarray, threshold: float) -> np.ndarray | None:
+    """The outline of one core, in cells, to a quarter of a cell."""
+    fine = cv2.resize(probability, None, fx=STRIDE, fy=STRIDE, interpolation=cv2.INTER_LINEAR)
     contours, _ = cv2.findContours(
         (fine > threshold).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
     )
@@ -54,22 +55,22 @@ def plain_thickness(width: int, height: int) -> float:
 def read_proposals(
     maps: Maps, threshold: float, min_score: float = 0, plain: float = _PLAIN_THICKNESS
 ) -> list[Proposal]:
-    """One proposal for each kernel that scores enough. `plain` is from `plain_thickness`."""
-    inside = maps.cells[Channel.KERNEL] > logit(threshold)
+    """One proposal for each core that scores enough. `plain` is from `plain_thickness`."""
+    inside = maps.cells[Channel.CORE] > logit(threshold)
     count, labels, stats, _ = cv2.connectedComponentsWithStats(
         inside.view(np.uint8), connectivity=4
     )
     if count == 1:
         return []
     owner, values = labels[inside], maps.cells[:, inside]
-    chance = sigmoid(values[Channel.KERNEL])
-    mass = np.maximum(np.bincount(owner, chance), 1e-6)
-    belief = _KERNEL_SHARE * values[Channel.KERNEL] + (1 - _KERNEL_SHARE) * values[Channel.TEXT]
-    mean_belief, log_thickness, cosine, sine = (
-        (np.bincount(owner, chance * value) / mass).tolist()
+    probability = sigmoid(values[Channel.CORE])
+    mass = np.maximum(np.bincount(owner, probability), 1e-6)
+    logits = _CORE_SHARE * values[Channel.CORE] + (1 - _CORE_SHARE) * values[Channel.TEXT]
+    mean_logit, log_thickness, cosine, sine, leftward = (
+        (np.bincount(owner, probability * value) / mass).tolist()
         for value in (
-            np.minimum(belief, _CERTAIN),
-            *values[[Channel.LOG_THICKNESS, Channel.COSINE, Channel.SINE]],
+            np.minimum(logits, _CERTAIN),
+            *values[[Channel.LOG_THICKNESS, Channel.COSINE, Channel.SINE, Channel.RIGHT_TO_LEFT]],
         )
     )
     proposals = []
@@ -77,11 +78,11 @@ def read_proposals(
         thickness = math.exp(log_thickness[label])
         size = math.log(thickness * STRIDE / maps.scale / plain)
         prior = _SIZE_PRIOR * min(max(size, -1), 2)
-        if (score := 1 / (1 + math.exp(-mean_belief[label] - prior))) < min_score:
+        if (score := 1 / (1 + math.exp(-mean_logit[label] - prior))) < min_score:
             continue
         left, top = max(x - 1, 0), max(y - 1, 0)
         window = np.s_[top : y + height + 1, left : x + width + 1]
-        own = sigmoid(maps.cells[Channel.KERNEL][window])
+        own = sigmoid(maps.cells[Channel.CORE][window])
         own[inside[window] & (labels[window] != label)] = 0
         contour = _contour(own, threshold)
         if contour is None:
@@ -90,5 +91,6 @@ def read_proposals(
         polygon, angle = grow_outline(contour, SHRINK * thickness, heading)
         polygon += (left, top)
         polygon = maps.to_image(polygon).astype(np.float32)
-        proposals.append(Proposal(polygon, angle, score, thickness * STRIDE, maps.scale))
+        seen = thickness * STRIDE
+        proposals.append(Proposal(polygon, angle, score, seen, maps.scale, leftward[label] > 0))
     return proposals

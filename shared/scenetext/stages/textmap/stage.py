@@ -12,8 +12,8 @@ from scenetext.stages.textmap.channels import STRIDE, Channel
 from scenetext.stages.textmap.maps import Maps, Network, Window, sigmoid
 from scenetext.stages.textmap.merge import least_hopeful, merge_scales
 from scenetext.stages.textmap.options import TextmapOptions
+from scenetext.stages.textmap.passes import scale_passes
 from scenetext.stages.textmap.proposals import Proposal, plain_thickness, read_proposals
-from scenetext.stages.textmap.search import looks
 
 
 def _load(model: str) -> Network:
@@ -44,8 +44,8 @@ def _runs_out(proposal: Proposal, window: Window, bounds: Box) -> bool:
 
 
 def _store_maps(record: Record, maps: Maps) -> None:
-    chances = sigmoid(maps.cells[[Channel.KERNEL, Channel.TEXT, Channel.SMALL]])
-    kernel, text, small = np.round(255 * chances).astype(np.uint8)
+    probabilities = sigmoid(maps.cells[[Channel.CORE, Channel.TEXT, Channel.SMALL]])
+    kernel, text, small = np.round(255 * probabilities).astype(np.uint8)
     window = np.array([maps.left / STRIDE, maps.top / STRIDE, maps.scale / STRIDE])
     record.arrays["textmap"] = {"kernel": kernel, "text": text, "small": small, "grid": window}
 
@@ -53,14 +53,15 @@ def _store_maps(record: Record, maps: Maps) -> None:
 def run(record: Record, picture: Picture, options: TextmapOptions) -> None:
     least, plain = least_hopeful(options.min_score), plain_thickness(record.width, record.height)
     proposals = []
-    for index, (maps, window) in enumerate(looks(_load(options.model), picture, options)):
+    for index, (maps, window) in enumerate(scale_passes(_load(options.model), picture, options)):
         if options.maps and index == 0:
             _store_maps(record, maps)
         for proposal in read_proposals(maps, options.threshold, least, plain):
-            proposal.look = index
+            proposal.pass_number = index
             proposal.cut = window != picture.bounds and _runs_out(proposal, window, picture.bounds)
             proposals.append(proposal)
     for found in merge_scales(proposals, options.min_score):
         polygon = np.clip(found.polygon, picture.bounds[:2], picture.bounds[2:])
         shape = outline(polygon, found.angle, record.width, record.height)
-        record.words.append(Word(id=record.new_id(), score=round(found.score, 3), **shape))
+        score, leftward = round(found.score, 3), found.right_to_left
+        record.words.append(Word(id=record.new_id(), score=score, right_to_left=leftward, **shape))

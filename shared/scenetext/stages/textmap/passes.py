@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,20 +11,28 @@ from scenetext.core.picture import Picture
 from scenetext.stages.textmap.channels import SMALL_TEXT, STRIDE, Channel
 from scenetext.stages.textmap.maps import Maps, Network, Window, compute_maps, logit
 from scenetext.stages.textmap.options import TextmapOptions
+from scenetext.stages.textmap.stroke_rows import stroke_rows
 
 _FIRST_ENLARGEMENT = 1.5
-"""The most that a small picture is enlarged for the first look."""
+"""The most that a small picture is enlarged for the first pass."""
 _FIRST_REDUCTION = 0.35
 """The most that a large one is reduced: 12 px text is then just big enough to be noticed."""
 _LARGE_TEXT = 48
-"""Text thicker than this, in pixels as seen, is worth a look from further back."""
+"""Text thicker than this, in pixels as seen, is worth a coarser pass."""
+_PLAIN_ROW = 6
+"""Once a row of strokes is this thick as seen, the network can tell for itself if it is text."""
 _BLOCK = 4
-"""Closer looks are planned on blocks of this many cells a side."""
+"""Finer passes are planned on blocks of this many cells a side."""
 _RUNS_OUT = logit(0.8)
 _LEAST_GAIN = 1.45
-"""A look that would enlarge the last one by less than this is not taken."""
+"""A pass that would enlarge the last one by less than this is not made."""
 _LEVEL_PIXELS = 160e6
-"""No look enlarges a picture past this, which bounds the memory of its maps."""
+"""No pass enlarges a picture past this, which bounds the memory of its maps."""
+
+
+class Pass(NamedTuple):
+    maps: Maps
+    window: Window
 
 
 def first_scale(width: float, height: float, size: int) -> float:
@@ -54,15 +63,29 @@ def _cut_to(sides: list[float], within: Window) -> Window:
     return max(left, within[0]), max(top, within[1]), min(right, within[2]), min(bottom, within[3])
 
 
-def _closer_windows(maps: Maps, within: Window, detail: float) -> Iterator[Window]:
+def _unexplained_rows(maps: Maps, rows: np.ndarray) -> np.ndarray:
+    """The cells under rows of strokes that are too thin to judge, and not part of larger text."""
+    under = np.zeros(maps.cells.shape[1:], bool)
+    thin = rows[(rows[:, 2:] - rows[:, :2]).min(axis=1) * maps.scale < _PLAIN_ROW]
+    boxes = maps.to_cells(thin.reshape(-1, 2, 2)).reshape(-1, 4)
+    boxes = boxes[((boxes[:, 2:] > 0) & (boxes[:, :2] < under.shape[::-1])).all(axis=1)]
+    for left, top, right, bottom in boxes.clip(min=0).astype(int).tolist():
+        under[top : bottom + 1, left : right + 1] = True
+    is_large = maps.cells[Channel.LOG_THICKNESS] > math.log(SMALL_TEXT / STRIDE)
+    unexplained: np.ndarray = under & ~(is_large & (maps.cells[Channel.TEXT] > logit(0.7)))
+    return unexplained
+
+
+def _finer_windows(seen: Pass, rows: np.ndarray, detail: float) -> Iterator[Window]:
+    maps, within = seen
     if detail == 1:
         yield within
         return
-    small = (maps.cells[Channel.SMALL] > logit(1 - detail)).view(np.uint8)
+    small = (maps.cells[Channel.SMALL] > logit(1 - detail)) | _unexplained_rows(maps, rows)
     if not small.any():
         return
     # Each block that holds small text or lies within two cells of some, for context.
-    near = cv2.dilate(small, np.ones((_BLOCK + 4, _BLOCK + 4), np.uint8), anchor=(2, 2))
+    near = cv2.dilate(small.view(np.uint8), np.ones((_BLOCK + 4,) * 2, np.uint8), anchor=(2, 2))
     for box in _rectangles(np.ascontiguousarray(near[::_BLOCK, ::_BLOCK])):
         yield _cut_to(maps.to_image(box.reshape(2, 2) * _BLOCK).ravel().tolist(), within)
 
@@ -73,16 +96,16 @@ def _widened(maps: Maps, window: Window, bounds: Window) -> Window:
     for side, edge in enumerate((np.s_[:, :, :3], np.s_[:, :3], np.s_[:, :, -3:], np.s_[:, -3:])):
         cells = maps.cells[edge]
         thin = cells[Channel.LOG_THICKNESS] < math.log(2 * SMALL_TEXT / STRIDE)
-        if (cells[Channel.KERNEL][thin] > _RUNS_OUT).any():
+        if (cells[Channel.CORE][thin] > _RUNS_OUT).any():
             step = max((window[side % 2 + 2] - window[side % 2]) / 2, 64 / maps.scale)
             sides[side] += step if side > 1 else -step
     return _cut_to(sides, bounds)
 
 
-def _closer_looks(
+def _finer_passes(
     network: Network, picture: Picture, scale: float, wanted: list[Window]
-) -> Iterator[tuple[Maps, Window]]:
-    """A look at each window, widened until it cuts no word: coarse looks miss parts of pages."""
+) -> Iterator[Pass]:
+    """A pass over each window, widened until it cuts no word: coarse ones miss parts of pages."""
     waiting = np.array(wanted).reshape(-1, 4)
     while len(waiting):
         wider = tuple(waiting[0].tolist())
@@ -90,35 +113,34 @@ def _closer_looks(
         while wider != window:
             window, maps = wider, compute_maps(network, picture, scale, wider)
             wider = _widened(maps, window, picture.bounds)
-        yield maps, window
+        yield Pass(maps, window)
         waiting = waiting[
             ((waiting[:, :2] < window[:2]) | (waiting[:, 2:] > window[2:])).any(axis=1)
         ]
 
 
-def looks(
-    network: Network, picture: Picture, options: TextmapOptions
-) -> Iterator[tuple[Maps, Window]]:
-    """The whole picture; again from further back if it has large text; then the closer looks."""
+def scale_passes(network: Network, picture: Picture, options: TextmapOptions) -> Iterator[Pass]:
+    """The whole picture; again, more coarsely, if it has large text; then the finer passes."""
     whole = picture.bounds
     width, height = whole[2] - whole[0], whole[3] - whole[1]
-    closest = min(options.max_scale, math.sqrt(_LEVEL_PIXELS / (width * height)))
+    finest = min(options.max_scale, math.sqrt(_LEVEL_PIXELS / (width * height)))
     first = compute_maps(
-        network, picture, min(first_scale(width, height, options.size), closest), whole
+        network, picture, min(first_scale(width, height, options.size), finest), whole
     )
-    yield first, whole
+    yield Pass(first, whole)
 
     maps = first
     while min(width, height) * maps.scale > _LARGE_TEXT and (
         _shows_large_text(maps) or min(width, height) * maps.scale > options.size
     ):
         maps = compute_maps(network, picture, maps.scale / 2, whole)
-        yield maps, whole
+        yield Pass(maps, whole)
 
-    level: list[tuple[Maps, Window]] = [(first, whole)] if options.detail else []
-    while (
-        level and (scale := min(2 * level[0][0].scale, closest)) > _LEAST_GAIN * level[0][0].scale
-    ):
-        wanted = [each for look in level for each in _closer_windows(*look, options.detail)]
-        level = list(_closer_looks(network, picture, scale, wanted))
+    if not options.detail:
+        return
+    level, scale, rows = [Pass(first, whole)], first.scale, stroke_rows(picture)
+    while level and finest > _LEAST_GAIN * scale:
+        scale = min(2 * scale, finest)
+        wanted = [each for seen in level for each in _finer_windows(seen, rows, options.detail)]
+        level = list(_finer_passes(network, picture, scale, wanted))
         yield from level
