@@ -23,7 +23,7 @@ COMMANDS = (
     *("export", "track", "report", "synth"),
 )
 TRAINERS = ("svm", "cnn", "forest", "textmap")
-_TRAIN_EXTRA = {"huggingface_hub", "onnx", "safetensors", "sklearn", "torch"}
+_TRAIN_EXTRA = {"huggingface_hub", "onnx", "psutil", "safetensors", "sklearn", "torch"}
 
 _HELP = """Find text in photographs and video.
 

@@ -38,6 +38,23 @@ Folders = Annotated[
     list[Path], typer.Argument(help="Labelled folders. One without truth holds no text.")
 ]
 NpzOutput = Annotated[Path, typer.Option("--output", "-o", help="The NPZ file to write.")]
+OnnxOutput = Annotated[Path, typer.Option("--output", "-o", help="The ONNX file to write.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the model if it exists.")]
+Shares = Annotated[
+    list[float] | None,
+    typer.Option(min=0.001, help="A folder's share of the crops; once for each, in order."),
+]
+Steps = Annotated[
+    int | None,
+    typer.Option(
+        min=1, help="Steps in all, resumed ones included. Default: 2000, or by --minutes."
+    ),
+]
+Minutes = Annotated[
+    float | None, typer.Option(min=0.001, help="Train for this long in all, resumed time included.")
+]
+Rate = Annotated[float, typer.Option(min=0, help="The peak learning rate.")]
+Cuda = Annotated[bool, typer.Option(help="Use a GPU if there is one.")]
 Most = Annotated[
     int | None, typer.Option(min=1, help="Use only this many images of a folder, evenly spread.")
 ]

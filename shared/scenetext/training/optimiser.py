@@ -1,4 +1,4 @@
-"""Muon for the dense network's full convolutions, and AdamW for the rest.
+"""Muon for a network's full convolutions, and AdamW for the rest.
 
 Muon makes each layer's update orthogonal. It reaches a lower loss than AdamW alone in equal time.
 """
