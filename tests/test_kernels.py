@@ -53,7 +53,7 @@ def module(tmp_path, monkeypatch):
     return tmp_path / "m.py"
 
 
-def test_kernels_compile_once_and_again_after_an_edit_or_damage(module, tmp_path, sh):
+def test_kernels_compile_once_and_again_after_an_edit_or_a_power_cut(module, tmp_path, sh):
     def run():
         done = sh("XDG_CACHE_HOME=cache python m.py")
         return int(done.stdout), "compiling kernels" in done.stderr
@@ -62,10 +62,16 @@ def test_kernels_compile_once_and_again_after_an_edit_or_damage(module, tmp_path
     module.write_text(MODULE.format(2))
     assert run() == (2, True)
     for index in (tmp_path / "cache").rglob("*.nbi"):
-        index.write_bytes(b"damaged")
+        index.write_bytes(b"")
     assert [run(), run()] == [(2, True), (2, False)]
     (tmp_path / "constants.py").write_text("OFFSET = 10")
     assert run() == (12, True)
+
+
+def test_nothing_is_written_beside_the_source_or_changed_for_the_caller(module, tmp_path, sh):
+    check = "import numba, m; m.answer(); print(repr(numba.config.CACHE_DIR))"
+    assert sh(f"XDG_CACHE_HOME=cache python -B -c '{check}'").stdout == "''\n"
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["cache", "constants.py", "m.py"]
 
 
 def test_without_a_home_the_cache_is_a_private_temporary_folder(module, tmp_path, sh):

@@ -13,9 +13,8 @@ import pytest
 from media import sign, write_clip
 
 from scenetext.core.errors import RunError
-from scenetext.core.settings import Reading
 from scenetext.run import cluster
-from scenetext.run.inputs import tasks_from
+from scenetext.run.workers import ordered_map
 
 JOB = "textmap in --recipe fast --maps -o r.jsonl"
 
@@ -76,36 +75,45 @@ def test_forked_workers_end_with_their_run_and_it_with_them(tmp_path, victim, st
         # Standard error ends only when every process that shares it has.
         said = run.communicate(timeout=60)[1].decode()
     assert run.returncode == status
-    assert "a worker was killed" in said if victim == "worker" else said == ""
+    assert ".png: a worker was killed" in said if victim == "worker" else said == ""
     assert "Traceback" not in said
     assert not (tmp_path / "r.jsonl").exists()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="jobs are forked on Linux alone")
-def test_a_worker_killed_during_its_turn_at_a_huge_image_gives_the_turn_up(sh, tmp_path):
+def test_a_worker_that_dies_halfway_through_its_result_does_not_hang_the_run(sh, tmp_path):
     (tmp_path / "run.py").write_text(
         """
 import os
-from pathlib import Path
-from scenetext.core.errors import RunError
-from scenetext.run.forks import in_forks
-from scenetext.run.inputs import Task
-from scenetext.core.records import Record
-from scenetext.run.workers import huge_turn
+from multiprocessing.connection import Connection
+from scenetext.run.processes import forked_workers
+from scenetext.run.workers import WorkersLost, ordered_map
 
-def work(task):
-    with huge_turn():
+def work(item):
+    def die(pipe, content):
+        os.write(pipe.fileno(), len(content).to_bytes(4, "big") + content[:10])
         os.kill(os.getpid(), 9)
+    Connection.send_bytes = die
 
-with in_forks(work, 2) as forked:
-    try:
-        forked(Task(Record(recipe="fast", image="a.png"), Path()))
-    except RunError as error:
-        with huge_turn():
-            print(error)
+try:
+    with forked_workers(2) as workers:
+        list(ordered_map(work, [1], workers))
+except WorkersLost as error:
+    print(error, flush=True)
+    os._exit(0)
 """
     )
-    assert sh(f"timeout 60 {sys.executable} run.py").stdout.startswith("a.png: a worker was killed")
+    assert sh(f"timeout 60 {sys.executable} run.py").stdout.startswith("a worker was killed")
+
+
+def test_workers_need_nothing_that_only_some_builds_of_python_have(sh):
+    run = (
+        'import os; vars(os).pop("memfd_create", 0); from scenetext_tools.main import main; main()'
+    )
+    job = "detect in --recipe fast"
+    assert (
+        sh(f"{sys.executable} -c '{run}' {job} -j 2").stdout == sh(f"scenetext {job} -j 1").stdout
+    )
 
 
 def test_a_reader_that_leaves_early_ends_the_workers_quietly(sh):
@@ -159,16 +167,15 @@ def test_a_cluster_gives_the_same_bytes(tmp_path, sh):
     assert remote.stdout == sh(job, status=1).stdout
 
 
-def test_a_cluster_whose_workers_died_is_given_up(tmp_path, monkeypatch):
+def test_a_cluster_whose_workers_died_is_given_up(monkeypatch):
     monkeypatch.setattr(cluster, "_PATIENCE", 2)
-    task = next(tasks_from([tmp_path / "in"], "fast", Reading()))
     with local_cluster(n_workers=1, processes=False, protocol="tcp") as running:
         address = running.scheduler_address
         with (
             pytest.raises(RunError, match="no workers"),
-            cluster.on_cluster(repr, address) as (remote, _),
+            cluster.cluster_workers(address) as workers,
         ):
-            assert "00.png" in remote(task)
+            assert list(ordered_map(str, [1, 2], workers)) == ["1", "2"]
             running.scale(0)
             running.sync(running._correct_state)
-            remote(task)
+            list(ordered_map(str, [3], workers))

@@ -18,7 +18,6 @@ from scenetext.recipes import DEFAULT_RECIPE, steps_of
 from scenetext.run.inputs import Task, started_afresh, tasks_from, tasks_from_bytes
 from scenetext.run.pipeline import Overrides, recipe_calls, stage_call
 from scenetext.run.runner import run_tasks
-from scenetext.run.workers import as_job
 
 Source = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
 """A path, an encoded image, a PIL image, or a grey, RGB or RGBA array (OpenCV's are BGR)."""
@@ -42,8 +41,7 @@ class Detector:
 
     def detect(self, image: Source) -> Record:
         """One image's record. Raises InputError if it cannot be read."""
-        with as_job():
-            return self._run(_only_task(image, self.recipe, self._reading))
+        return self._run(_only_task(image, self.recipe, self._reading))
 
     __call__ = detect
 

@@ -13,6 +13,7 @@ from typing import Annotated, Any, NoReturn
 import typer
 
 from scenetext.core.errors import UsageError, explain, wants_traceback
+from scenetext.core.text import terminal_safe
 from scenetext.recipes import STAGES
 from scenetext_tools import process
 from scenetext_tools.options import with_dataclass_flags
@@ -47,6 +48,8 @@ class _Messages(logging.StreamHandler):
 
     def emit(self, record: logging.LogRecord) -> None:
         self.failed |= record.levelno >= logging.ERROR
+        # Messages quote file names and labels, which must not drive the terminal.
+        record.msg, record.args = terminal_safe(record.getMessage()), ()
         super().emit(record)
 
 
@@ -70,6 +73,8 @@ def main() -> NoReturn:
     except BrokenPipeError:
         status = 0
     except Exception as error:
+        if process.interrupted.is_set():
+            process.leave(128 + signal.SIGINT)
         if wants_traceback(error):
             raise
         if isinstance(error, ModuleNotFoundError) and error.name in _TRAIN_EXTRA:

@@ -3,7 +3,9 @@
 import atexit
 import gc
 import os
+import signal
 import sys
+import threading
 import warnings
 from contextlib import suppress
 from typing import NoReturn
@@ -12,6 +14,12 @@ from PIL import Image
 
 _POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
+_GRACE = 0.5
+"""Seconds for which workers that are still busy may hold up the exit."""
+
+interrupted = threading.Event()
+"""Set by Ctrl-C, which a library that is loading may turn into any other exception."""
+_status: list[int] = []
 
 
 def prepare(*, training: bool) -> None:
@@ -22,13 +30,19 @@ def prepare(*, training: bool) -> None:
     if not training:
         # Images are spread over cores, not arithmetic: a pipe or `make -j` then swamps nothing.
         os.environ.update(dict.fromkeys(_POOLS, "1"))
-        # Where SciPy happens to be installed, numba imports much of it for nothing.
-        sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, _interrupt)
+    atexit.register(_exit_now)  # The first to be registered runs last.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     warnings.filterwarnings("ignore", module=r"PIL\.")  # Odd metadata; real damage raises.
     Image.MAX_IMAGE_PIXELS = None  # io.stills has a higher limit of its own.
     gc.set_threshold(50_000)  # Loading numba would otherwise set off hundreds of collections.
     _keep_freed_memory()
+
+
+def _interrupt(*_: object) -> NoReturn:
+    interrupted.set()
+    raise KeyboardInterrupt
 
 
 def _keep_freed_memory() -> None:
@@ -45,8 +59,16 @@ def _keep_freed_memory() -> None:
 
 def leave(status: int) -> NoReturn:
     """Exit without waiting for busy threads, or for numba's objects to be taken apart."""
-    atexit._run_exitfuncs()
+    _status.append(status)
     for stream in (sys.stdout, sys.stderr):
         with suppress(OSError, ValueError):
             stream.flush()
-    os._exit(status)
+    deadline = threading.Timer(_GRACE, _exit_now)
+    deadline.daemon = True
+    deadline.start()
+    sys.exit(status)
+
+
+def _exit_now() -> None:
+    if _status:
+        os._exit(_status[0])

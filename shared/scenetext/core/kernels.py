@@ -4,9 +4,7 @@ A kernel may call only kernels of its own module. The cache is keyed by that mod
 its numeric constants, so it would not notice a change elsewhere, and would run stale code.
 """
 
-import fcntl
 import hashlib
-import inspect
 import logging
 import os
 import tempfile
@@ -14,22 +12,26 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import TypeVar, cast
 
 import numba
-from numba.core import caching
-from numba.core.runtime import rtsys
+from numba.core import event
 
 Function = TypeVar("Function", bound=Callable[..., object])
 
-_FLAGS = {"nogil": True, "error_model": "numpy"}
 log = logging.getLogger(__name__)
+_kernels: set[object] = set()
 
 
 def kernel(function: Function) -> Function:
-    compiled: Any = numba.njit(**_FLAGS)(function)  # type: ignore[call-overload]
-    if cache_folder() is not None:
-        compiled._cache = _Cache(function)
+    folder, host_setting = _folder_for(function), numba.config.CACHE_DIR
+    # Left to itself, numba would write beside the source. The caller's own functions still may.
+    numba.config.CACHE_DIR = str(folder or "")
+    try:
+        compiled = numba.njit(function, nogil=True, error_model="numpy", cache=folder is not None)
+    finally:
+        numba.config.CACHE_DIR = host_setting
+    _kernels.add(compiled)
     return cast(Function, compiled)
 
 
@@ -56,10 +58,22 @@ def _candidates() -> Iterator[Path]:
         yield Path(tempfile.gettempdir()) / f"scenetext-{getattr(os, 'getuid', str)()}"
 
 
+def _folder_for(function: Callable[..., object]) -> Path | None:
+    """numba notices an edit to the module, but not to a constant that the module imports."""
+    constants = [item for item in function.__globals__.items() if isinstance(item[1], int | float)]
+    digest = hashlib.sha256(repr(constants).encode()).hexdigest()[:16]
+    return _prepared(f"{function.__module__}-{digest}")
+
+
 @cache
-def _module_key(file: str) -> str:
-    content = Path(file).read_bytes() + repr((numba.__version__, _FLAGS)).encode()
-    return f"{Path(file).stem}-{hashlib.sha256(content).hexdigest()[:16]}"
+def _prepared(name: str) -> Path | None:
+    if (root := cache_folder()) is None:
+        return None
+    for file in (root / name).glob("*/*.nb[ic]"):
+        with suppress(OSError):
+            if not file.stat().st_size:  # As a power cut leaves it. numba would fail on it.
+                file.unlink()
+    return root / name
 
 
 @cache
@@ -67,57 +81,13 @@ def _say_compiling() -> None:
     log.info("compiling kernels, once only (up to a minute); they are kept in %s", cache_folder())
 
 
-class _Locator:
-    """Tells numba where a function's code is kept: never in the install, which may be read-only."""
-
-    def __init__(self, function: Callable[..., object]) -> None:
-        self._py_file = inspect.getfile(function)
-        self._line = function.__code__.co_firstlineno
-        names = function.__globals__.items()
-        self._constants = [item for item in names if isinstance(item[1], int | float)]
-
-    @classmethod
-    def from_function(cls, function: Callable[..., object], file: str) -> "_Locator":
-        return cls(function)
-
-    def get_cache_path(self) -> str:
-        return f"{cache_folder()}/{_module_key(self._py_file)}"
-
-    def ensure_cache_path(self) -> None:
-        Path(self.get_cache_path()).mkdir(parents=True, exist_ok=True)
-
-    def get_source_stamp(self) -> str:
-        return repr(self._constants)
-
-    def get_disambiguator(self) -> str:
-        return str(self._line)
-
-
-class _Storage(caching.CompileResultCacheImpl):
-    _locator_classes = (_Locator,)  # type: ignore[assignment]
-
-
-class _Cache(caching.FunctionCache):
-    _impl_class = _Storage
-
-    def load_overload(self, signature: object, context: Any) -> object:
-        # numba's own version first imports its whole compiler, which cached code does not need.
-        rtsys.initialize(context)
-        loaded = None
-        with suppress(Exception):  # A damaged entry is compiled again.
-            loaded = self._load_overload(signature, context)
-        if loaded is None:
+class _Compiling(event.Listener):
+    def on_start(self, started: event.Event) -> None:
+        if started.data["dispatcher"] in _kernels:
             _say_compiling()
-        return loaded
 
-    def save_overload(self, signature: object, compiled: object) -> None:
-        # Unlocked, two stages of a pipe could file different signatures under one number.
-        with suppress(OSError):
-            self._impl.locator.ensure_cache_path()
-            with (Path(self.cache_path) / "lock").open("wb") as stream:
-                fcntl.flock(stream, fcntl.LOCK_EX)
-                try:
-                    self._save_overload(signature, compiled)
-                except Exception:  # The index is damaged.
-                    self.flush()
-                    self._save_overload(signature, compiled)
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Compiling())

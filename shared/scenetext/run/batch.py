@@ -7,8 +7,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
+from scenetext.core.errors import RunError
 from scenetext.core.settings import Reading
+from scenetext.io.filetypes import kind_of
 from scenetext.io.jsonl import Snapshot, snapshot
 from scenetext.io.output import require_good_record
 from scenetext.io.paths import followed, partial_path
@@ -18,7 +21,16 @@ from scenetext.run.inputs import Task, started_afresh, tasks_from
 from scenetext.run.pipeline import Call
 from scenetext.run.resuming import job_key, skip_written, task_key
 from scenetext.run.runner import run_tasks, with_progress
-from scenetext.run.workers import default_jobs
+from scenetext.run.workers import Workers, WorkersLost, default_jobs
+
+
+class _Note(NamedTuple):
+    """What is kept here of a task while a worker has it."""
+
+    label: str
+    key: str
+    more: bool
+    """Whether another task is known to follow."""
 
 
 def run_batch(
@@ -49,21 +61,26 @@ def run_batch(
         tasks = started_afresh(tasks, recipe)
     work: Callable[[Task], list[Snapshot]] = partial(_work, calls, bool(keep), arrays, timing)
     with ExitStack() as stack:
+        workers: int | Workers = jobs or default_jobs()
         if scheduler is not None:
-            from scenetext.run.cluster import on_cluster
+            from scenetext.run.cluster import cluster_workers, on_worker
 
-            work, slots = stack.enter_context(on_cluster(work, scheduler))
-            jobs = max(jobs, slots)
-        elif (jobs := jobs or default_jobs()) > 1 and sys.platform == "linux" and _are_many(paths):
-            from scenetext.run.forks import in_forks
+            workers, work = (
+                stack.enter_context(cluster_workers(scheduler)),
+                partial(on_worker, work),
+            )
+        elif workers != 1 and sys.platform == "linux" and _are_many_stills(paths):
+            from scenetext.run.processes import forked_workers
 
-            work = stack.enter_context(in_forks(work, jobs))
+            workers = stack.enter_context(forked_workers(jobs or default_jobs()))
         # Entered last to first, so that the main output is the last to look complete.
         opened = (open_records(file, reading.root, [*paths, *models]) for file in reversed(files))
         outputs = [stack.enter_context(stream) for stream in opened][::-1]
         has_good_record = resume and skip_written(tasks, outputs, key_of)
-        notes: deque[tuple[str, bool]] = deque()
-        results = run_tasks(work, _noted(tasks, key_of, notes), jobs)
+        notes = deque[_Note]()
+        tasks = _noted(tasks, key_of, notes)
+        sent = map(Task.portable, tasks) if isinstance(workers, Workers) else tasks
+        results = run_tasks(work, sent, workers)
         if not has_good_record:
             named = [file for file in reversed(files) if file and file.name]
             unfinished = [] if resume else [partial_path(followed(file)) for file in named]
@@ -71,27 +88,34 @@ def run_batch(
         # No bar among records on the screen, nor from every stage of a pipe at once.
         if output is not None or Path("/dev/stdout").is_file():
             results = with_progress(results)
-        for record, snapshots in results:
-            snapshots = snapshots or [snapshot(record, arrays=False)] * len(outputs)
-            key, more = notes.popleft()
-            for stream, state in zip(outputs, snapshots, strict=True):
-                stream.write(state, more=more, key=key)
+        try:
+            for record, snapshots in results:
+                note = notes.popleft()
+                snapshots = snapshots or [snapshot(record, arrays=False)] * len(outputs)
+                for stream, state in zip(outputs, snapshots, strict=True):
+                    stream.write(state, more=note.more, key=note.key)
+        except WorkersLost as error:
+            place = f"stopped at {notes[0].label}: " if notes else ""
+            raise RunError(f"{place}{error}; go on with --resume") from error
 
 
 def _noted(
-    tasks: Iterator[Task], key_of: Callable[[Task], str], notes: deque[tuple[str, bool]]
+    tasks: Iterator[Task], key_of: Callable[[Task], str], notes: deque[_Note]
 ) -> Iterator[Task]:
-    """Note each task's key before work changes it, and whether another is known to follow."""
     task = next(tasks, None)
     while task is not None:
         following = next(tasks, None) if task.more is None else None
-        notes.append((key_of(task), task.more or following is not None))
+        notes.append(_Note(task.record.label, key_of(task), task.more or following is not None))
         yield task
         task = following or next(tasks, None)
 
 
-def _are_many(paths: Sequence[str]) -> bool:
-    return len(paths) > 1 or any(map(os.path.isdir, paths))
+def _are_many_stills(paths: Sequence[str]) -> bool:
+    """Records and frames cost too much to send to another process."""
+    if any(map(os.path.isdir, paths)):
+        return True
+    kinds = [kind_of(path) for path in paths[:2]]
+    return kinds == ["pdf"] or (len(kinds) > 1 and not {"records", "video"} & set(kinds))
 
 
 def _work(
@@ -102,4 +126,6 @@ def _work(
         call.run(task.record, picture, timing=timing, was_read=task.origin is not None)
         if keep:
             snapshots.append(snapshot(task.record))
-    return [*snapshots, snapshot(task.record, arrays=arrays)]
+    snapshots.append(snapshot(task.record, arrays=arrays))
+    task.record.clear()  # Or its items would come back from another process twice.
+    return snapshots

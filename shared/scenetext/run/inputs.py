@@ -53,8 +53,15 @@ class Task:
 
     def portable(self) -> "Task":
         """A copy for another process, which shares neither our decoder nor our directory."""
-        frame = None if self.frame is None else self.frame().copy
+        try:
+            frame = None if self.frame is None else self.frame().copy
+        except InputError as error:  # It is this record's failure, if a stage needs the pixels.
+            frame = partial(_raise, error)
         return replace(self, root=self.root.absolute(), frame=frame)
+
+
+def _raise(error: InputError) -> "np.ndarray":
+    raise error
 
 
 def tasks_from(

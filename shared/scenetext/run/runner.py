@@ -14,7 +14,7 @@ from scenetext.core.settings import Reading
 from scenetext.recipes import DEFAULT_RECIPE
 from scenetext.run.inputs import Task, tasks_from
 from scenetext.run.pipeline import Call, Overrides, recipe_calls
-from scenetext.run.workers import as_job, ordered_map
+from scenetext.run.workers import Workers, ordered_map
 
 Result = TypeVar("Result")
 
@@ -57,7 +57,7 @@ def detected(task: Task, calls: Sequence[Call]) -> Picture:
 
 
 def run_tasks(
-    work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int
+    work: Callable[[Task], Result], tasks: Iterable[Task], jobs: int | Workers
 ) -> Iterator[tuple[Record, Result | None]]:
     inherited = 0
     for record, result, is_news in ordered_map(partial(_attempt, work), tasks, jobs):
@@ -75,14 +75,13 @@ def _attempt(work: Callable[[Task], Result], task: Task) -> tuple[Record, Result
     if record.error is not None:
         return record, None, task.origin is None
     try:
-        with as_job():
-            return record, work(task), True
-    except (UsageError, RunError, OSError):  # An OSError is the output's: inputs raise InputError.
+        return record, work(task), True
+    except (UsageError, RunError, OSError, ImportError):  # No fault of this input's.
         raise
     except Exception as error:
         if wants_traceback(error):
             raise
-        record, message = task.record, explain(error)
+        message = explain(error)
         if not isinstance(error, InputError):
             message = f"{record.label}: {message}"
         if task.origin is not None and not message.startswith(task.origin):

@@ -1,13 +1,15 @@
-"""Spreads work over cores or a cluster, keeping the order and a bounded number in flight."""
+"""Spreads work over an executor, keeping the order and a bounded number of items in flight."""
 
 import os
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from contextvars import ContextVar
-from typing import TypeVar
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import suppress
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from scenetext.core.errors import RunError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -16,63 +18,58 @@ _AHEAD = 3
 """Tasks in flight for each worker: enough that one slow image does not leave the others idle."""
 _MOST_JOBS = 8
 """By default. Each takes memory, and threads past this would only wait for the GIL."""
-
-_huge_turn: AbstractContextManager[object] = threading.RLock()
-_job: ContextVar[ExitStack | None] = ContextVar("job", default=None)
+_CHECK_EVERY = 2.0
 
 
-@contextmanager
-def as_job() -> Iterator[None]:
-    """One image's work, to the end of which a turn from `huge_turn` lasts."""
-    with ExitStack() as job:
-        job.callback(_job.reset, _job.set(job))
-        yield
+class WorkersLost(RunError):
+    """The run cannot go on, but what it has written is sound."""
 
 
-@contextmanager
-def huge_turn() -> Iterator[None]:
-    """Wait until no other job has a huge image in hand."""
-    with _huge_turn:
-        if (job := _job.get()) is not None:
-            job.enter_context(_huge_turn)
-        yield
+class Workers(NamedTuple):
+    """Threads, processes or a cluster."""
 
-
-def share_huge_turns(lock: AbstractContextManager[object]) -> None:
-    """Take turns by a re-entrant lock that other processes hold too."""
-    global _huge_turn
-    _huge_turn = lock
-
-
-def usable_cores() -> int:
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
+    executor: Executor
+    size: int
+    check: Callable[[Exception | None], None] = lambda error: None
+    """Raises WorkersLost if they have broken down. It is called with any error from the executor,
+    and with None while a result is awaited, as an executor may wait for the dead for ever."""
 
 
 def default_jobs() -> int:
-    return min(usable_cores(), _MOST_JOBS)
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return min(cores or 1, _MOST_JOBS)
 
 
 def ordered_map(
-    function: Callable[[Item], Result], items: Iterable[Item], jobs: int = 0
+    function: Callable[[Item], Result], items: Iterable[Item], jobs: int | Workers = 0
 ) -> Iterator[Result]:
-    """`map` on `jobs` threads (0: one for each core, up to eight).
-
-    A thread of its own draws the items, so a slow producer holds no finished result back. It
-    waits when the window is full, so a slow consumer makes nothing pile up.
-    """
-    jobs = jobs or default_jobs()
-    if jobs == 1:
+    """`map` on workers, or on that many threads (0: one for each core, up to eight)."""
+    if isinstance(jobs, Workers):
+        yield from _windowed(function, items, jobs)
+    elif (jobs := jobs or default_jobs()) == 1:
         yield from map(function, items)
-        return
-    window: queue.Queue[Future[Result] | BaseException | None] = queue.Queue(jobs * _AHEAD)
-    pool = ThreadPoolExecutor(jobs)
+    else:
+        threads = ThreadPoolExecutor(jobs)
+        try:
+            yield from _windowed(function, items, Workers(threads, jobs))
+        finally:
+            threads.shutdown(wait=False, cancel_futures=True)
+
+
+def _windowed(
+    function: Callable[[Item], Result], items: Iterable[Item], workers: Workers
+) -> Iterator[Result]:
+    """A thread of its own draws the items, so a slow producer holds no finished result back.
+
+    It waits when the window is full, so a slow consumer makes nothing pile up.
+    """
+    window: queue.Queue[Future[Result] | BaseException | None] = queue.Queue(workers.size * _AHEAD)
 
     def feed() -> None:
         try:
             for item in items:
-                window.put(pool.submit(function, item))
+                # As an argument, Dask would take the item apart in search of its own objects.
+                window.put(workers.executor.submit(partial(function, item)))
         except BaseException as error:  # Raised again by the consumer, in its place in the order.
             window.put(error)
         else:
@@ -83,9 +80,13 @@ def ordered_map(
         while (head := window.get()) is not None:
             if isinstance(head, BaseException):
                 raise head
+            while not wait([head], _CHECK_EVERY).done and not head.done():
+                workers.check(None)
             yield head.result()
+    except Exception as error:
+        workers.check(error)
+        raise
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
-        with suppress(queue.Empty):  # Free the feeder, which then finds the pool closed.
+        with suppress(queue.Empty):  # Free the feeder, which then finds the executor closed.
             while True:
                 window.get_nowait()
