@@ -48,6 +48,9 @@ def stand_ins(tmp_path_factory):
     for word, right in (("EXIT", 126), ("OPEN", 152)):
         sign(word).save(folder / f"photos/{word.lower()}.jpg")
         (folder / f"gt/gt_{word.lower()}.txt").write_text(f'26, 40, {right}, 78, "{word}"\n')
+    (folder / "cropped-words").mkdir()
+    sign().crop((20, 34, 132, 84)).save(folder / "cropped-words/1.png")
+    (folder / "cropped-words/labels.txt").write_text("1.png\tEXIT\n")
     sign().save(folder / "photo.jpg")
     write_clip(folder / "clip.mp4", [np.asarray(sign())] * 8)
     return folder

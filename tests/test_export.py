@@ -1,5 +1,6 @@
 import csv
 import json
+import re
 import zipfile
 from pathlib import Path
 
@@ -22,6 +23,7 @@ OUTPUTS = {
     "paddleocr": "out/Label.txt",
     "coco": "out/coco.json",
     "csv": "out/words.csv",
+    "hocr": "out",
 }
 
 
@@ -41,6 +43,11 @@ def save(*records):
     return [Path("found.jsonl")]
 
 
+def with_texts(*texts):
+    words = [TILTED | {"id": index, "text": text} for index, text in enumerate(texts)]
+    return {"image": "a.jpg", "words": words}
+
+
 @pytest.mark.parametrize(("form", "output"), OUTPUTS.items())
 def test_eval_and_training_read_every_format_back(form, output):
     found = save({"image": "photos/é 1.2.jpg"}, {"image": "photos/blank.png", "words": []})
@@ -54,8 +61,58 @@ def test_eval_and_training_read_every_format_back(form, output):
     assert len(samples) == (1 if form == "csv" else 2)
     tilted, curved = samples[-1].truth.regions
     assert (tilted.box, curved.box) == ((10, 10, 51, 22), (10, 50, 50, 70))
+    assert (tilted.text, curved.text) == (TEXT, None)
     if not form.startswith("icdar"):
-        assert (tilted.text, curved.polygon.tolist()) == (TEXT, CURVED["polygon"])
+        assert curved.polygon.tolist() == CURVED["polygon"]
+
+
+@pytest.mark.parametrize(("form", "output"), OUTPUTS.items())
+def test_any_text_comes_back_as_that_text(form, output):
+    texts = ["###", "\\###", "*", ",", "0;", '"', "a\\", "1,2", "'=1", "-5", "Latin,a", "<b>&amp;"]
+    export(save(with_texts(*texts)), form, Path(output))
+    regions = load_truth(Path(output)).get("a.jpg").regions
+    assert [(region.text, region.ignore) for region in regions] == [(t, False) for t in texts]
+
+
+@pytest.mark.parametrize(("form", "output"), OUTPUTS.items())
+def test_a_text_adds_no_row_and_no_control_code(form, output):
+    export(save(with_texts("a\r\n1,2,3,4,5,6,7,8,b\u2028c", "\x1b[2J\x00\x9b")), form, Path(output))
+    first, _ = load_truth(Path(output)).get("a.jpg").regions
+    assert first.text.split() == ["a", "1,2,3,4,5,6,7,8,b", "c"]
+    (file,) = Path("out").glob("[!.]*")
+    assert all(row.isprintable() for row in re.split("[\n\t]", file.read_text()))
+
+
+def test_a_word_in_csv_names_its_line():
+    lines = [TILTED | {"id": 7, "words": [2, 0]}, TILTED | {"id": 8, "words": [1]}]
+    export(save(with_texts(*"abcd") | {"lines": lines}), "csv", Path("words.csv"))
+    rows = csv.DictReader(Path("words.csv").read_text().splitlines())
+    assert {row["text"]: row["line"] for row in rows} == {"a": "7", "b": "8", "c": "7", "d": ""}
+
+
+def test_hocr_tools_read_lines_in_order_from_one_file_or_many():
+    hocr_lines = pytest.importorskip("hocr_tools_lib.tools.hocr_lines")
+    nodes = pytest.importorskip("hocr_tools_lib.utils.node_utils")
+    html = pytest.importorskip("lxml.html")
+    page = with_texts("<i>", "Café", "alone") | {"lines": [TILTED | {"id": 7, "words": [1, 0]}]}
+    found = save(*(page | {"image": 'a "b".tif', "page": number} for number in (0, 1)))
+    export(found, "hocr", Path("pages"))
+    export(found, "hocr", Path("all.hocr"))
+    lines = ["Café <i>", "alone"]
+    assert list(hocr_lines.lines('pages/a "b"_page1.hocr')) == lines
+    assert list(hocr_lines.lines("all.hocr")) == 2 * lines
+    line = html.parse("all.hocr").xpath("//*[@class='ocr_line']")[0]
+    assert tuple(nodes.get_bbox(line)) == (10, 10, 51, 22)
+    assert nodes.get_prop(line, "baseline") == "-0.050 0"
+    assert list(load_truth(Path("all.hocr")).entries) == ['a "b"_page0', 'a "b"_page1']
+
+
+def test_tesseracts_hocr_pairs_with_its_image():
+    word = "<span class='ocrx_word' title='bbox 1 2 30 9; x_wconf 9'><strong>Exit</strong></span>"
+    page = f"<div class='ocr_page' title='image \"a.png\"; bbox 0 0 9 9; ppageno 0'>{word}</div>"
+    Path("out.hocr").write_text(f"<html><body>{page}</body></html>")
+    (region,) = load_truth(Path("out.hocr")).get("a.png").regions
+    assert (region.box, region.text) == ((1, 2, 30, 9), "Exit")
 
 
 @pytest.mark.parametrize(("form", "output"), OUTPUTS.items())
@@ -75,7 +132,9 @@ def test_frames_and_pages_stay_apart(form, output):
     ],
 )
 def test_a_submission_holds_bare_rows_and_keeps_namesakes(form, rows):
-    export(save({"image": "x/img_1.jpg"}, {"image": "y/img_1.jpg"}), form, Path("s.zip"))
+    unread = {"words": [{"polygon": TILTED["polygon"]}, CURVED]}
+    found = save(unread | {"image": "x/img_1.jpg"}, unread | {"image": "y/img_1.jpg"})
+    export(found, form, Path("s.zip"))
     with zipfile.ZipFile("s.zip") as archive:
         assert archive.namelist() == ["res_img_1.txt", "res_img_1~2.txt"]
         assert archive.read("res_img_1.txt") == rows

@@ -13,7 +13,7 @@ def command(
     ] = None,
     *,
     form: Annotated[
-        Literal["icdar2013", "icdar2015", "paddleocr", "coco", "labelme", "csv"],
+        Literal["icdar2013", "icdar2015", "paddleocr", "coco", "labelme", "csv", "hocr"],
         typer.Option("--format", help="The format to write."),
     ],
     output: Annotated[
@@ -21,8 +21,9 @@ def command(
         typer.Option(
             "--output",
             "-o",
-            help="A folder or .zip for icdar2013, icdar2015 and labelme, which have a file for each"
-            " image. A file for the others, which go to standard output without it.",
+            help="A folder or .zip for icdar2013, icdar2015, labelme and hocr, which have a file"
+            " for each image. A file for the others, or a .hocr for all pages in one; those go to"
+            " standard output without it.",
         ),
     ] = None,
     level: Annotated[Literal["words", "lines"], typer.Option(help="What to export.")] = "words",

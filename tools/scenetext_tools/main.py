@@ -20,7 +20,7 @@ from scenetext_tools.options import with_dataclass_flags
 from scenetext_tools.stages import stage_command
 
 COMMANDS = (
-    *("detect", "recipes", "eval", "draw", "crop", "mask", "redact"),
+    *("detect", "recipes", "eval", "eval-words", "draw", "crop", "mask", "redact"),
     *("export", "track", "report", "synth"),
 )
 TRAINERS = ("svm", "cnn", "forest", "textmap")
@@ -116,7 +116,7 @@ def _run(name: str | None, alone: bool, arguments: Sequence[str]) -> int:
 
 
 def _load(module: str) -> Callable[..., Any]:
-    return import_module(f"scenetext_tools.{module}").command
+    return import_module(f"scenetext_tools.{module.replace('-', '_')}").command
 
 
 def _new_app(text: str | None) -> typer.Typer:

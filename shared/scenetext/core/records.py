@@ -119,6 +119,10 @@ class Record(msgspec.Struct, kw_only=True):
         """Whichever of these stages ran last."""
         return next((e["name"] for e in reversed(self.stages) if e["name"] in stages), None)
 
+    def has_been_read(self) -> bool:
+        """Whether a word without `text` is one that could not be read."""
+        return self.has_run("read-words") or any(i.text for i in (*self.words, *self.lines))
+
     def require(self, items: str) -> None:
         """Refuse a record from too early in a pipe to have `components`, `words` or `lines`."""
         suppliers = _SUPPLIERS[items]

@@ -14,6 +14,11 @@ def terminal_safe(text: str) -> str:
     return _NOT_TEXT.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def one_line(text: str) -> str:
+    """As `terminal_safe`, but for words: line breaks and tabs between them become spaces."""
+    return terminal_safe(" ".join(text.split()))
+
+
 def composed(text: str) -> str:
     """`text` with each accent joined to its letter, which macOS stores apart."""
     return unicodedata.normalize("NFC", text)

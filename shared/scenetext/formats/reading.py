@@ -17,7 +17,7 @@ from scenetext.formats.totaltext import holds_total_text, read_total_text
 from scenetext.formats.truth import Entry, Truth
 from scenetext.formats.xml_labels import read_xml
 
-LABEL_SUFFIXES = (".txt", ".gt", ".xml", ".json", ".csv")
+LABEL_SUFFIXES = (".txt", ".gt", ".xml", ".json", ".csv", ".hocr")
 _UNREADABLE_SUFFIXES = (".mat", ".xlsx")
 _NOT_LABELS = re.compile(r"(validation|readme|licen[cs]e|filestate|rec_gt)\.", re.IGNORECASE)
 _MASK = re.compile(r".+_gt\.(png|bmp)", re.IGNORECASE)
@@ -71,7 +71,7 @@ class _Labels:
 
     def add(self, file: File, content: bytes) -> bool:
         """Take a file in, and say whether it held labels."""
-        if file.suffix == ".xml":
+        if file.suffix in (".xml", ".hocr"):
             return self._finish(read_xml(file, content))
         lines = decode_lines(file, content)
         first = next((line for line in lines if line.strip()), "")

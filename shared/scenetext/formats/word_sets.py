@@ -1,5 +1,6 @@
 """Cropped words with their texts, for training and scoring a reader."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -14,6 +15,7 @@ from scenetext.io.stills import decode_still
 
 LISTING = "labels.txt"
 _MAX_UNPACKED_MB = 1000
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -56,3 +58,20 @@ def read_listing(listing: File) -> Iterator[tuple[str, str, str]]:
         if not cells:
             raise InputError(f"{listing}:{number}: expected a file name, a tab and a text")
         yield f"{listing}:{number}", name.replace("\\", "/"), composed(cells[0])
+
+
+def readings_in(listing: Path, words: list[CroppedWord]) -> list[str | None]:
+    """What another reader's listing gives each word. Its paths may start from any folder above."""
+    names = {word.name for word in words}
+    texts: dict[str, str] = {}
+    for place, path, text in read_listing(File(listing)):
+        endings = (path.split("/", depth)[-1] for depth in range(path.count("/") + 1))
+        name = next((ending for ending in endings if ending in names), None)
+        if name is None or name in texts:
+            raise InputError(f"{place}: {path!r} is listed twice, or is not in the set")
+        texts[name] = text
+    if unlisted := len(names) - len(texts):
+        log.warning(
+            "%s: %d of the set's words are not listed, and count as wrong", listing, unlisted
+        )
+    return [texts.get(word.name) for word in words]

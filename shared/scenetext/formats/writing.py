@@ -13,25 +13,26 @@ import shapely
 from scenetext.core.errors import InputError
 from scenetext.core.geometry import extent_of, outline
 from scenetext.core.records import Outlined, Polygon, Record
-from scenetext.core.text import csv_cell, path_cell
-from scenetext.formats.truth import Level
+from scenetext.core.text import csv_cell, one_line, path_cell
+from scenetext.formats.truth import DONT_CARE, PADDLE_DONT_CARE, Level, as_label
 from scenetext.io.paths import part_suffix
 
-CSV_COLUMNS = "image,page,frame,time,level,id,track,left,top,right,bottom,angle,score,polygon,text"
+CSV_COLUMNS = (
+    "image,page,frame,time,level,id,track,left,top,right,bottom,angle,score,polygon,text,"
+    "text_score,line"
+)
 
 
 def icdar2013_rows(record: Record, level: Level) -> str:
-    """Upright boxes with inclusive bounds. The competition's scripts refuse any further field."""
+    """Upright boxes with inclusive bounds."""
     boxes = (item.box for item in _items(record, level))
-    return "".join(
-        f"{left},{top},{right - 1},{bottom - 1}\r\n" for left, top, right, bottom in boxes
-    )
+    return _rows(record, level, ([x0, y0, x1 - 1, y1 - 1] for x0, y0, x1, y1 in boxes))
 
 
 def icdar2015_rows(record: Record, level: Level) -> str:
     """Four corners, clockwise."""
     quads = (_quadrilateral(item, record) for item in _items(record, level))
-    return "".join(",".join(map(str, _flat(quad))) + "\r\n" for quad in quads)
+    return _rows(record, level, map(_flat, quads))
 
 
 def labelme_document(record: Record, level: Level, image_path: str) -> str:
@@ -41,7 +42,7 @@ def labelme_document(record: Record, level: Level, image_path: str) -> str:
             "label": _singular(level),
             "points": item.polygon,
             "group_id": item.track,
-            "description": item.text or "",
+            "description": as_label(item.text or ""),
             "shape_type": "polygon",
             "flags": {},
         }
@@ -69,7 +70,11 @@ def write_paddleocr(records: Iterable[Record], level: Level, stream: TextIO) -> 
         if part := part_suffix(record.frame, record.page):
             name = str(PurePath(name).with_name(f"{PurePath(name).stem}{part}.png"))
         boxes = [
-            {"transcription": item.text or "", "points": item.polygon, "difficult": False}
+            {
+                "transcription": _label(item, PADDLE_DONT_CARE),
+                "points": item.polygon,
+                "difficult": False,
+            }
             for item in _items(record, level)
         ]
         stream.write(f"{name}\t{json.dumps(boxes, ensure_ascii=False)}\n")
@@ -99,10 +104,26 @@ def write_csv(records: Iterable[Record], level: Level, stream: TextIO) -> None:
     writer.writerow(CSV_COLUMNS.split(","))
     for record in records:
         source = path_cell(record.image), record.page, record.frame, record.time, _singular(level)
+        line_of = {member: line.id for line in record.lines for member in (line.id, *line.words)}
         for item in _items(record, level):
             polygon = " ".join(map(str, _flat(item.polygon)))
             place = *item.box, item.angle, item.score, polygon
-            writer.writerow([*source, item.id, item.track, *place, csv_cell(item.text or "")])
+            reading = csv_cell(_label(item)), item.text_score
+            writer.writerow([*source, item.id, item.track, *place, *reading, line_of.get(item.id)])
+
+
+def _rows(record: Record, level: Level, coordinates: Iterable[list[int]]) -> str:
+    """The competitions' scripts for detection refuse a text, and those for reading need one."""
+    rows = [",".join(map(str, numbers)) for numbers in coordinates]
+    if record.has_been_read():
+        labels = (_label(item) for item in _items(record, level))
+        escaped = (label.replace("\\", "\\\\").replace('"', '\\"') for label in labels)
+        rows = [f'{row},"{label}"' for row, label in zip(rows, escaped, strict=True)]
+    return "".join(f"{row}\r\n" for row in rows)
+
+
+def _label(item: Outlined, marks: tuple[str, ...] = (DONT_CARE,)) -> str:
+    return as_label(one_line(item.text or ""), marks)
 
 
 def _coco_image(record: Record) -> dict[str, Any]:
@@ -119,7 +140,8 @@ def _coco_annotation(item: Outlined, image_id: int) -> dict[str, Any]:
         "segmentation": [_flat(item.polygon)],
         "area": shapely.Polygon(item.polygon).area,
         "iscrowd": 0,
-        **_known(score=item.score, text=item.text, track_id=item.track),
+        **_known(score=item.score, track_id=item.track),
+        **_known(text=item.text and as_label(item.text), text_score=item.text_score),
     }
 
 

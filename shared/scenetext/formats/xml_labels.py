@@ -1,14 +1,20 @@
-"""The XML formats: Street View Text, and ICDAR video."""
+"""The XML formats: Street View Text, ICDAR video and hOCR."""
 
 import math
+import re
+from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from xml.parsers import expat
 
 import numpy as np
 
 from scenetext.core.errors import InputError
+from scenetext.core.geometry import box_corners
 from scenetext.formats.files import File
 from scenetext.formats.truth import Entry, Region, Truth, labelled_region, rectangle
+
+_HOCR_PROPERTY = re.compile(r'(\w+)\s+(?:"(.*?)"|([^;]*?))\s*(?:;|$)')
 
 
 @dataclass
@@ -23,6 +29,17 @@ class _Element:
 
     def all(self, tag: str) -> list["_Element"]:
         return [child for child in self.children if child.tag == tag]
+
+    def descendants(self) -> Iterator["_Element"]:
+        """Itself and all inside it, in the document's order."""
+        waiting = [self]
+        while waiting:
+            element = waiting.pop()
+            yield element
+            waiting += reversed(element.children)
+
+    def of_class(self, name: str) -> list["_Element"]:
+        return [e for e in self.descendants() if name in e.attributes.get("class", "").split()]
 
     def text_of(self, tag: str) -> str:
         return "".join(child.text for child in self.all(tag)).strip()
@@ -44,7 +61,9 @@ def read_xml(file: File, content: bytes) -> list[Entry] | None:
         return [_svt_image(file, image) for image in root.all("image")]
     if root.tag == "frames":
         return [_video_frame(file, frame) for frame in root.all("frame")]
-    return None
+    pages = root.of_class("ocr_page")
+    images = Counter(_hocr_properties(page).get("image") for page in pages)
+    return [_hocr_page(file, page, images) for page in pages] or None
 
 
 def _svt_image(file: File, image: _Element) -> Entry:
@@ -79,6 +98,30 @@ def _video_object(word: _Element) -> Region:
     across, down = (region.polygon - region.polygon.mean(axis=0)).T
     bearings = np.arctan2(down, across)
     return replace(region, polygon=region.polygon[np.argsort((bearings - bearings[0]) % math.tau)])
+
+
+def _hocr_page(file: File, page: _Element, images: Counter[str | None]) -> Entry:
+    properties = _hocr_properties(page)
+    frame, number = (properties.get(name, "") for name in ("x_frame", "ppageno"))
+    if images[properties.get("image")] == 1 and f"_page{number}" not in file.name:
+        number = ""  # Tesseract numbers the page of a lone picture too.
+    truth = Truth([_hocr_word(word) for word in page.of_class("ocrx_word")])
+    parts = (int(part) if part.isdecimal() else None for part in (frame, number))
+    return Entry(properties.get("image") or file.name, truth, page.place, file.path.parent, *parts)
+
+
+def _hocr_word(word: _Element) -> Region:
+    properties = _hocr_properties(word)
+    corners = properties.get("poly", "").split()
+    if not corners and len(box := properties.get("bbox", "").split()) == 4:
+        corners = box_corners(box).tolist()
+    text = "".join(part.text.strip() for part in word.descendants())
+    return labelled_region(word.place, corners, text, marks=())
+
+
+def _hocr_properties(element: _Element) -> dict[str, str]:
+    found = _HOCR_PROPERTY.findall(element.attributes.get("title", ""))
+    return {name: quoted or bare for name, quoted, bare in found}
 
 
 def _parse(file: File, content: bytes) -> _Element:

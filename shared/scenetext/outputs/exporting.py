@@ -11,10 +11,12 @@ from scenetext.core.errors import UsageError
 from scenetext.core.records import Record
 from scenetext.formats import writing
 from scenetext.formats.files import image_key
+from scenetext.formats.hocr import hocr_document
 from scenetext.formats.results import sound_records
 from scenetext.formats.truth import Level
 from scenetext.io.output import (
     check_not_media,
+    is_stream,
     open_output,
     open_text,
     require_good_record,
@@ -30,6 +32,7 @@ _ONE_FILE = {
     "csv": writing.write_csv,
 }
 _SUBMISSION_ROWS = {"icdar2013": writing.icdar2013_rows, "icdar2015": writing.icdar2015_rows}
+_HOCR_SUFFIXES = (".hocr", ".html")
 log = logging.getLogger(__name__)
 
 
@@ -45,6 +48,13 @@ def export(
     if form in _ONE_FILE:
         with open_text(output, paths) as stream:
             _ONE_FILE[form](records, level, stream)
+    elif form == "hocr" and (
+        output is None or is_stream(output) or output.suffix in _HOCR_SUFFIXES
+    ):
+        folder = Path() if output is None or is_stream(output) else output.parent
+        with open_text(output, paths) as text:
+            pages = ((record, relative_path(file_of(record, root), folder)) for record in records)
+            text.writelines(hocr_document(pages))
     elif output is None or str(output) == "-":
         raise UsageError(f"{form} has a file for each image: name a folder or a .zip with -o")
     elif output.suffix.lower() == ".zip":
@@ -94,7 +104,7 @@ def _fill_zip(
 def _file_for(record: Record, form: str, folder: OutputFolder, root: Path) -> Path:
     source = file_of(record, root)
     if form not in _SUBMISSION_ROWS:
-        return folder.file(record, source, ".json")
+        return folder.file(record, source, ".hocr" if form == "hocr" else ".json")
     renamed = replace(record, image=f"res_{PurePath(record.image).name}")
     file = folder.file(renamed, source, ".txt")
     if image_key(file.name) != image_key(record.image, record.frame, record.page):
@@ -108,4 +118,6 @@ def _document(record: Record, form: str, level: Level, folder: Path, root: Path)
     if form in _SUBMISSION_ROWS:
         return _SUBMISSION_ROWS[form](record, level).encode()
     image_path = relative_path(file_of(record, root), folder)
+    if form == "hocr":
+        return "".join(hocr_document([(record, image_path)])).encode()
     return writing.labelme_document(record, level, image_path).encode()

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from scenetext.core.errors import InputError, UsageError
 from scenetext.core.records import Record
+from scenetext.core.text import letters_and_digits
 from scenetext.formats.files import image_key, pairing_stem
 from scenetext.formats.reading import ambiguous_stem
 from scenetext.formats.truth import Entry, Level, Truth
@@ -90,7 +91,7 @@ def _wanted(truths: TruthSet, protocol: Protocol, only: set[str] | None) -> dict
 def _suits(truth: Truth, protocol: Protocol) -> bool:
     """Whether the truth has what the protocol scores. A picture without text suits them all."""
     if protocol == "end-to-end":
-        return not _has_words(truth) or any(region.text for region in truth.regions)
+        return not _has_words(truth) or any(letters_and_digits(r.text or "") for r in truth.regions)
     if protocol == "chars":
         return bool(truth.characters) or not truth.regions
     return protocol != "pixels" or truth.mask_file is not None or not truth.regions
@@ -100,15 +101,11 @@ def _has_words(truth: Truth) -> bool:
     return not all(region.ignore for region in truth.regions)
 
 
-def _is_unread(record: Record) -> bool:
-    has_text = any(item.text for item in (*record.words, *record.lines))
-    return bool(record.words and record.stages) and not (has_text or record.has_run("read-words"))
-
-
 def _score(truth: Truth, result: Record | Entry, evaluation: Evaluation, level: Level) -> Score:
     if isinstance(result, Entry):
         return score_labels(truth, result.truth, evaluation.protocol, result.origin)
     result.require(evaluation.level)
-    if evaluation.protocol == "end-to-end" and _is_unread(result):
+    is_unread = result.words and result.stages and not result.has_been_read()
+    if evaluation.protocol == "end-to-end" and is_unread:
         raise UsageError(f"{result.label}: has no texts yet; run `read-words` or `detect --read`")
     return score_record(truth, result, evaluation.protocol, level)

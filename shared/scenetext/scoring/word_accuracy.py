@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from scenetext.core.text import composed, letters_and_digits
+from scenetext.formats.word_sets import CroppedWord
+from scenetext.stages.reading.options import ReadWordsOptions
 
 
 class WordAccuracy(NamedTuple):
@@ -16,6 +18,14 @@ class WordAccuracy(NamedTuple):
     """Given no text, which is never right."""
     wrong: list[int]
     """The positions that `accuracy` counts as wrong."""
+
+
+def read_word_set(words: Sequence[CroppedWord], model: str | None = None) -> list[str | None]:
+    """What `read-words` makes of each, with `model` or else the shipped one."""
+    from scenetext.stages.reading.stage import read_crops
+
+    options = ReadWordsOptions(model=model) if model else ReadWordsOptions()
+    return [text for text, _ in read_crops((word.pixels() for word in words), options)]
 
 
 def score_readings(labels: Sequence[str], readings: Sequence[str | None]) -> WordAccuracy:
