@@ -9,11 +9,12 @@ from PIL import Image
 
 from scenetext.core.errors import InputError, UsageError
 from scenetext.formats.datasets import load_dataset
-from scenetext.synth import paint
+from scenetext.synth import layouts, paint
 from scenetext.synth.canvas import Canvas
-from scenetext.synth.folder import Synthesiser, write_folder
+from scenetext.synth.folder import Synthesiser, save, write_folder
 from scenetext.synth.fonts import Fonts, covers
 from scenetext.synth.scripts import LATIN, SCRIPTS
+from scenetext.synth.sheet import Area, Sheet
 from scenetext.synth.typeset import Galley, Style
 from scenetext.synth.warp import bend, shift, view
 from scenetext_tools.synth import command
@@ -109,6 +110,38 @@ def test_stacked_letters_make_one_tall_word():
     width, height = word.outline[2] - word.outline[0]
     assert word.text == "HOTEL"
     assert height > 4 * width > 0
+
+
+def test_a_thin_word_is_widened_about_its_ink():
+    canvas = stamped(typeset("I"))
+    (word,) = canvas.words
+    assert np.ptp(word.outline[:, 0]) == pytest.approx(STYLE.size / 2)
+    assert word.outline.mean(axis=0) == pytest.approx(ink_of(canvas).mean(axis=0), abs=1)
+
+
+@pytest.mark.parametrize(
+    "layout",
+    ["prose", "table", "form", "receipt", "code", "terminal", "chat", "controls", "scattered"],
+)
+def test_a_layout_keeps_its_words_apart_and_inside_its_area(layout):
+    area, boxes = Area(20, 20, 480, 380), []
+    for seed in range(4):
+        rng, canvas = Random(seed), Canvas(np.zeros((400, 500, 3), np.uint8))
+        sheet = Sheet(Fonts([]), 500, 400, (255, 255, 255), (0, 0, 0))
+        getattr(layouts, layout)(rng, sheet, area, Style(LATIN, None, 16))
+        sheet.show(rng, canvas, shift(0, 0))
+        words = [shapely.Polygon(word.outline).buffer(-3) for word in canvas.words]
+        assert shapely.union_all(words).area == pytest.approx(sum(shapely.area(words)))
+        boxes += words
+    assert len(boxes) > 5 and shapely.box(*area).contains(shapely.union_all(boxes))
+
+
+def test_quotes_and_separators_in_a_word_read_back(tmp_path):
+    texts = ['"a"', "b;", "1,5", "C:\\x", ";"]
+    save(stamped(typeset(" ".join(texts))), tmp_path, "marks", 90)
+    (sample,) = load_dataset(tmp_path)
+    assert [region.text for region in sample.truth.regions] == texts
+    assert "".join(each.text for each in sample.truth.characters) == "".join(texts)
 
 
 def test_cut_and_invisible_words_are_illegible_and_unseen_ones_are_left_out():

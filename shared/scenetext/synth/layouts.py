@@ -73,7 +73,7 @@ def _cell_maker(rng: Random, style: Style) -> tuple[Callable[[], list[Run]], flo
 
 def table(rng: Random, sheet: Sheet, area: Area, style: Style) -> None:
     """A spreadsheet or a printed table, with or without rules and bands."""
-    style = style if style.script is LATIN else replace(style, numbers=0)
+    style = style if style.script == LATIN else replace(style, numbers=0)
     pitch = round(
         style.size * (rng.choice((1.15, 1.3, 1.5, 1.7, 2, 2.6)) + style.script.joined / 3)
     )
@@ -168,7 +168,7 @@ def code(rng: Random, sheet: Sheet, area: Area, style: Style) -> None:
 
 def terminal(rng: Random, sheet: Sheet, area: Area, style: Style) -> None:
     """Runs of like lines: keys, checksums, listings and logs."""
-    if rng.random() < 0.75 or style.script is not LATIN:
+    if rng.random() < 0.75 or style.script != LATIN:
         style = monospaced_style(rng, sheet.fonts, style.size)
     length = rng.choice((32, 40, 64, 64, 200))
     lines: tuple[Callable[[], str], ...] = (

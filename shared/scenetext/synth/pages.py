@@ -45,7 +45,7 @@ def _lay_out(rng: Random, sheet: Sheet, shares: Mapping[Layout, int]) -> None:
     bands = min(rng.choice((1, 2, 2, 3)), 1 + height // 200)
     cuts = [round(height * (band + rng.uniform(-0.2, 0.2)) / bands) for band in range(1, bands)]
     for top, bottom in pairwise([margin, *cuts, height - margin]):
-        size = min(rng.choice(_EMS) + 2 * (script is not LATIN), width // 10)
+        size = min(rng.choice(_EMS) + 2 * (script != LATIN), width // 10)
         style = replace(
             plain_style(rng, sheet.fonts, script, size), numbers=rng.choice((0.05, 0.2))
         )

@@ -7,10 +7,9 @@ import cv2
 import numpy as np
 
 from scenetext.formats.truth import Sample
+from scenetext.training.loop import cache_bytes
 from scenetext.training.textmap_targets import Labels, draw_targets, labels_of
 
-_CACHE_BYTES = 10 << 30
-"""Decoded pictures are kept up to this much; the rest are decoded each time."""
 _LONGEST_SIDE = 2560
 
 
@@ -119,7 +118,7 @@ class Crops:
         self._image_probabilities = [_image_probabilities(folder) for folder in folders]
         self._labels: dict[Sample, Labels] = {}
         self._pictures: dict[Sample, _Picture] = {}
-        self._room = _CACHE_BYTES
+        self._room = cache_bytes()  # Pictures past that are decoded each time.
 
     def _picture(self, sample: Sample) -> _Picture:
         if sample in self._pictures:
