@@ -88,6 +88,8 @@ class Record(msgspec.Struct, kw_only=True):
     components: list[Component] = []
     words: list[Word] = []
     lines: list[Line] = []
+    doubtful: list[Word] = []
+    """Words that scored too little to keep. `read-words` lets in those that it can read."""
     next_id: int = 0
     arrays: Arrays = msgspec.field(default_factory=Arrays)
     extra: dict[str, Any] = {}
@@ -109,7 +111,7 @@ class Record(msgspec.Struct, kw_only=True):
         self.clear()
 
     def clear(self) -> None:
-        self.components, self.words, self.lines = [], [], []
+        self.components, self.words, self.lines, self.doubtful = [], [], [], []
         self.arrays.clear()
 
     def has_run(self, stage: str) -> bool:

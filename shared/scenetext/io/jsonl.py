@@ -23,7 +23,12 @@ _Sides = tuple[float, float, float, float]
 _BOM = b"\xef\xbb\xbf"
 _CHUNK = 1 << 20
 """More than a pipe holds, so that one read takes all that has been sent."""
-_KINDS: dict[str, type[Item]] = {"components": Component, "words": Word, "lines": Line}
+_KINDS: dict[str, type[Item]] = {
+    "components": Component,
+    "words": Word,
+    "lines": Line,
+    "doubtful": Word,
+}
 _MEMBERS = {"words": "components", "lines": "words"}
 _ITEMS_AT_ONCE = 1000
 """Items take twice the memory as dicts, so only this many are dicts at a time."""
@@ -58,6 +63,8 @@ def snapshot(record: Record, *, arrays: bool = True) -> Snapshot:
     present = {k: v for k, v in msgspec.structs.asdict(record).items() if v is not None}
     del present["arrays"]
     present |= {key: _encoded_items(key, present[key]) for key in _KINDS}
+    if not record.doubtful:
+        del present["doubtful"]
     present.update(present.pop("extra"))
     fields = {key: msgspec.Raw(msgspec.json.encode(value)) for key, value in present.items()}
     return Snapshot(fields, {name: record.arrays.packed(name) for name in record.arrays if arrays})
@@ -302,7 +309,7 @@ def _box_inside(box: Sequence[float], width: int, height: int) -> tuple[int, int
 
 def _mend_ids(record: Record) -> None:
     """Give fresh ids to items that were added or copied, and forget members that were removed."""
-    items = [*record.components, *record.words, *record.lines]
+    items = [*record.components, *record.words, *record.lines, *record.doubtful]
     record.next_id = max(record.next_id, max((item.id for item in items), default=-1) + 1)
     seen = set()
     for item in items:

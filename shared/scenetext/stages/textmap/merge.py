@@ -17,6 +17,8 @@ _SAME_TEXT = 0.4
 _COMPANY = 0.4
 """The logits that a word gains from a sure word of its own size nearby. Short words need it."""
 _SURE = 0.94
+_DOUBTFUL = 0.6
+"""From this score up, a reader can tell words from false alarms."""
 _NEARBY = 0.5
 """Each word's reach, in its thickness."""
 
@@ -33,8 +35,8 @@ def _raised(score: float, logits: float) -> float:
 
 
 def least_hopeful(min_score: float) -> float:
-    """The lowest score that company can raise to `min_score`."""
-    return _raised(min_score, -_COMPANY)
+    """The lowest score that is doubtful, or that company can raise to `min_score`."""
+    return min(_raised(min_score, -_COMPANY), _DOUBTFUL)
 
 
 def _in_company(proposals: list[Proposal], boxes: np.ndarray) -> list[Proposal]:
@@ -55,11 +57,14 @@ def _in_company(proposals: list[Proposal], boxes: np.ndarray) -> list[Proposal]:
 
 
 def merge_scales(proposals: list[Proposal], min_score: float) -> list[Proposal]:
+    """The winners. Those under `min_score` are doubtful, and win only where no other word is."""
     ranked = sorted(proposals, key=_rank, reverse=True)
     hulls = [cv2.convexHull(proposal.polygon) for proposal in ranked]
     boxes = np.array([[*h.min(axis=0)[0], *h.max(axis=0)[0]] for h in hulls]).reshape(-1, 4)
     ranked = _in_company(ranked, boxes)
-    beaten = {index for index, each in enumerate(ranked) if each.score < min_score}
+    order = np.argsort([each.score < min_score for each in ranked], kind="stable")
+    ranked, hulls, boxes = [ranked[i] for i in order], [hulls[i] for i in order], boxes[order]
+    beaten = {i for i, each in enumerate(ranked) if each.score < min(min_score, _DOUBTFUL)}
     for better, worse in overlapping_pairs(boxes).tolist():
         if (
             better in beaten

@@ -64,4 +64,5 @@ def run(record: Record, picture: Picture, options: TextmapOptions) -> None:
         polygon = np.clip(found.polygon, picture.bounds[:2], picture.bounds[2:])
         shape = outline(polygon, found.angle, record.width, record.height)
         score, leftward = round(found.score, 3), found.right_to_left
-        record.words.append(Word(id=record.new_id(), score=score, right_to_left=leftward, **shape))
+        words = record.words if found.score >= options.min_score else record.doubtful
+        words.append(Word(id=record.new_id(), score=score, right_to_left=leftward, **shape))
