@@ -1,4 +1,5 @@
 import json
+from xml.etree import ElementTree
 
 import cv2
 import numpy as np
@@ -10,7 +11,9 @@ from scenetext.core.masks import Mask
 from scenetext.formats.results import read_results
 from scenetext.formats.truth_set import load_truth
 from scenetext.io.jsonl import parse_record, record_line
+from scenetext.scoring.comparison import compare
 from scenetext.scoring.evaluation import evaluate
+from scenetext.scoring.sweep import sweep_scores
 
 EXIT, ELSEWHERE = {"box": [10, 10, 50, 20]}, {"box": [60, 60, 90, 70]}
 
@@ -155,3 +158,54 @@ def test_end_to_end_scores_texts_and_says_when_either_side_has_none(gt, run_eval
     (gt / "gt_a.txt").write_text("10, 10, 49, 19\n")
     with pytest.raises(InputError, match="needs truth with texts"):
         evaluate([], load_truth(gt / "gt_a.txt"), "end-to-end")
+
+
+def scored(word, score):
+    return word | {"score": score}
+
+
+def test_a_sweep_finds_the_threshold_between_true_and_false_words(gt):
+    results = [record("a.jpg", words=[scored(EXIT, 0.8), scored(ELSEWHERE, 0.595), ELSEWHERE])]
+    sweep = evaluate(results, load_truth(gt), sweep=True).sweep
+    rates = {at: (counts.precision, counts.recall) for at, counts in sweep.points}
+    assert min(rates) == 0.59
+    assert [rates[at] for at in (0.59, 0.6, 0.8, 0.81)] == [(1 / 3, 0.5), *[(0.5, 0.5)] * 2, (0, 0)]
+    assert sweep.best.threshold == 0.7
+    with pytest.raises(UsageError, match="no scores"):
+        evaluate([record("a.jpg", words=[EXIT])], load_truth(gt), sweep=True)
+    with pytest.raises(UsageError, match="needs records"):
+        evaluate(read_results([gt]), load_truth(gt), sweep=True)
+
+
+@pytest.mark.parametrize("protocol", ["deteval", "iou", "coverage"])
+def test_each_point_of_a_sweep_is_the_score_of_the_words_that_pass(gt, protocol):
+    rng = np.random.default_rng(0)
+    boxes = EXIT["box"] + rng.integers(-4, 5, (8, 4))
+    words = [scored({"box": box}, round(rng.random(), 2)) for box in boxes.tolist()]
+    truths = load_truth(gt / "gt_a.txt")
+    sweep = sweep_scores([(truths.get("a.jpg"), record("a.jpg", words=words))], protocol)
+    for threshold, counts in sweep.points:
+        passing = record("a.jpg", words=[word for word in words if word["score"] >= threshold])
+        assert counts == evaluate([passing], truths, protocol).total
+
+
+def test_two_runs_are_compared_image_by_image_and_both_are_plotted(run_eval, tmp_path):
+    sure, doubtful = scored(EXIT, 0.9), scored(ELSEWHERE, 0.5)
+    (tmp_path / "<old>").write_text(line("a.jpg", words=[doubtful]) + line("b.jpg", words=[sure]))
+    piped = line("a.jpg", words=[sure]) + line("b.jpg", words=[sure, doubtful])
+    scores = json.loads(run_eval("--baseline '<old>' --plot pr.svg --json", piped).stdout)
+    assert [(row["image"], row["gain"]) for row in scores["changes"]] == [("b", -1), ("a", 2)]
+    assert scores["f_gain"] == pytest.approx(0.8 - 0.5)
+    assert scores["f_gain_interval"] == pytest.approx([2 / 3 - 1, 1 - 0])
+    assert (scores["best"]["f"], scores["baseline"]["best"]["f"]) == (1, pytest.approx(2 / 3))
+    plot = ElementTree.parse(tmp_path / "pr.svg").getroot()
+    assert len(plot.findall(".//{*}polyline")) == 2
+    assert "F 0.667 at 0.70: <old> (baseline)" in plot.itertext()
+    table = run_eval("--baseline '<old>' --sweep", piped).stdout
+    assert "best threshold: 0.70, with f 1.0000\n" in table
+    assert "images better: 1, worse: 1, as good: 0" in table
+
+
+def test_a_run_is_no_better_than_itself(gt):
+    run = evaluate([record("a.jpg", words=[EXIT])], load_truth(gt))
+    assert compare(run, run)[1:] == (0, (0, 0))

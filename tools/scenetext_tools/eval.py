@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from scenetext.core.errors import UsageError
 from scenetext_tools.options import Root
 
 log = logging.getLogger("scenetext")
@@ -44,6 +45,21 @@ def command(
         Path | None,
         typer.Option(metavar="LIST", help="Score only the images in a list like validation.txt."),
     ] = None,
+    sweep: Annotated[
+        bool,
+        typer.Option(
+            "--sweep",
+            help="Score at every score threshold, to choose one. Detect with a low one first.",
+        ),
+    ] = False,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.svg", help="Sweep, and plot precision against recall."),
+    ] = None,
+    baseline: Annotated[
+        Path | None,
+        typer.Option(help="Another run's results, to see on which images this one gains or loses."),
+    ] = None,
     per_image: Annotated[bool, typer.Option("--per-image", help="Add each image's score.")] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, not a table.")] = False,
     root: Root = Path(),
@@ -59,20 +75,37 @@ def command(
     from scenetext.formats.datasets import read_stems
     from scenetext.formats.results import read_results
     from scenetext.formats.truth_set import load_truth
+    from scenetext.io.output import open_text
+    from scenetext.outputs.curves import precision_recall_svg
     from scenetext.scoring import summary
     from scenetext.scoring.evaluation import evaluate
 
+    if plot and plot.suffix.lower() != ".svg":
+        raise UsageError(f"{plot}: the plot is SVG, so name it FILE.svg")
     truths, stems = load_truth(truth), read_stems(only) if only else None
-    evaluation = evaluate(read_results(results or [], root), truths, protocol, level, stems)
-    _mention(evaluation.without_result, "in the truth with no result, counted as missed")
-    _mention(evaluation.without_truth, "with a result but no truth, not scored")
+    runs = {" ".join(map(str, results or ["standard input"])): results or []}
+    if baseline:
+        runs[f"{baseline} (baseline)"] = [baseline]
+    scored = {}
+    for name, paths in runs.items():
+        found = read_results(paths, root)
+        run = scored[name] = evaluate(
+            found, truths, protocol, level, stems, sweep=sweep or bool(plot)
+        )
+        whose = f"{name}: " if baseline else ""
+        _mention(whose, run.without_result, "in the truth with no result, counted as missed")
+        _mention(whose, run.without_truth, "with a result but no truth, not scored")
     if as_json:
-        print(json.dumps(summary.as_json(evaluation, per_image=per_image)))
+        print(json.dumps(summary.as_json(*scored.values(), per_image=per_image)))
     else:
-        print(summary.as_table(evaluation, per_image=per_image))
+        print(summary.as_table(*scored.values(), per_image=per_image))
+    if plot:
+        sweeps = {name: run.sweep for name, run in scored.items() if run.sweep}
+        with open_text(plot, [path for paths in runs.values() for path in paths]) as file:
+            file.writelines(precision_recall_svg(sweeps, f"{protocol}, {run.level}"))
 
 
-def _mention(images: list[str], fate: str) -> None:
+def _mention(whose: str, images: list[str], fate: str) -> None:
     if images:
         rest = ", ... (--json lists them all)" if len(images) > 5 else ""
-        log.warning("%d %s: %s%s", len(images), fate, ", ".join(images[:5]), rest)
+        log.warning("%s%d %s: %s%s", whose, len(images), fate, ", ".join(images[:5]), rest)

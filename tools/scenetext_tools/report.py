@@ -21,7 +21,8 @@ def command(
         Path | None, typer.Option(help="Labels, in any format that `eval` reads.")
     ] = None,
     protocol: Annotated[
-        Literal["deteval", "icdar13", "iou"], typer.Option(help="What counts as found.")
+        Literal["deteval", "icdar13", "iou", "coverage", "end-to-end"],
+        typer.Option(help="What counts as found."),
     ] = "deteval",
     level: Annotated[
         Literal["words", "lines"] | None, typer.Option(help="What is scored. Default: the truth's.")

@@ -1,6 +1,6 @@
 """What a protocol says about one image, and the sums over many."""
 
-from dataclasses import astuple, dataclass, field
+from dataclasses import dataclass, field
 from typing import Literal
 
 Protocol = Literal["deteval", "icdar13", "iou", "coverage", "end-to-end", "chars", "pixels"]
@@ -27,7 +27,7 @@ class Counts:
         return cls(1, found + missed, right + false, found, right, missed, false)
 
     def __add__(self, other: "Counts") -> "Counts":
-        return Counts(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+        return Counts(**{name: value + vars(other)[name] for name, value in vars(self).items()})
 
     @property
     def precision(self) -> float:

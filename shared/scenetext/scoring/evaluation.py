@@ -11,7 +11,8 @@ from scenetext.formats.reading import ambiguous_stem
 from scenetext.formats.truth import Entry, Level, Truth
 from scenetext.formats.truth_set import TruthSet
 from scenetext.scoring.counts import Counts, Protocol, Score
-from scenetext.scoring.records import score_labels, score_record
+from scenetext.scoring.records import score_labels, score_record, scored_kind
+from scenetext.scoring.sweep import Sweep
 
 _NEEDS = {
     "chars": "STEM_GT.txt character rows",
@@ -32,6 +33,7 @@ class Evaluation:
     """In the truth only. They count as missed."""
     without_truth: list[str] = field(default_factory=list)
     """In the results only. They are not scored."""
+    sweep: Sweep | None = None
 
     @property
     def total(self) -> Counts:
@@ -44,10 +46,14 @@ def evaluate(
     protocol: Protocol = "deteval",
     level: Level | None = None,
     only: set[str] | None = None,
+    *,
+    sweep: bool = False,
 ) -> Evaluation:
     """Score `results` as they come, keeping counts alone. `only` holds the stems to score."""
     level = level or truths.level
-    evaluation = Evaluation(protocol, "components" if protocol in ("chars", "pixels") else level)
+    evaluation = Evaluation(
+        protocol, scored_kind(protocol, level), sweep=Sweep() if sweep else None
+    )
     wanted = _wanted(truths, protocol, only)
     seen: dict[str, str] = {}
     for result in results:
@@ -68,6 +74,10 @@ def evaluate(
         if key not in seen:
             evaluation.without_result.append(key)
             evaluation.per_image[key] = score_labels(truth, Truth(), protocol, key).counts
+            if evaluation.sweep:
+                evaluation.sweep.add_everywhere(evaluation.per_image[key])
+    if evaluation.sweep and evaluation.sweep.lowest_score is None and evaluation.total.detections:
+        raise UsageError(f"the results' {evaluation.level} have no scores to sweep")
     # Sorted, so that sums of fractions do not depend on the order of the results.
     evaluation.per_image = dict(sorted(evaluation.per_image.items()))
     return evaluation
@@ -103,9 +113,13 @@ def _has_words(truth: Truth) -> bool:
 
 def _score(truth: Truth, result: Record | Entry, evaluation: Evaluation, level: Level) -> Score:
     if isinstance(result, Entry):
+        if evaluation.sweep:
+            raise UsageError(f"{result.origin}: a sweep needs records, whose items have scores")
         return score_labels(truth, result.truth, evaluation.protocol, result.origin)
     result.require(evaluation.level)
     is_unread = result.words and result.stages and not result.has_been_read()
     if evaluation.protocol == "end-to-end" and is_unread:
         raise UsageError(f"{result.label}: has no texts yet; run `read-words` or `detect --read`")
+    if evaluation.sweep:
+        evaluation.sweep.add(truth, result, evaluation.protocol, level)
     return score_record(truth, result, evaluation.protocol, level)

@@ -1,14 +1,12 @@
 """Scores a record, or another detector's output, against one image's truth."""
 
-from collections.abc import Sequence
-
 import numpy as np
 from numpy.typing import NDArray
 
 from scenetext.core.errors import InputError
 from scenetext.core.geometry import box_corners
 from scenetext.core.masks import load_masks
-from scenetext.core.records import Component, Line, Record, Word
+from scenetext.core.records import Component, Record
 from scenetext.formats.truth import Level, Truth
 from scenetext.scoring.counts import Protocol, Score
 from scenetext.scoring.protocols import score_pixels, score_polygons
@@ -17,10 +15,10 @@ from scenetext.scoring.protocols import score_pixels, score_polygons
 def score_record(
     truth: Truth, record: Record, protocol: Protocol = "deteval", level: Level | None = None
 ) -> Score:
-    """`level` defaults to the truth's. The score's `false` are positions in `scored_items`."""
+    """`level` defaults to the truth's. The score's `false` are positions among those items."""
     if protocol == "pixels":
         return _score_ink(truth, _painted(record), record.image)
-    items = scored_items(record, protocol, level or truth.level)
+    items = getattr(record, scored_kind(protocol, level or truth.level))
     by_boxes = protocol in ("deteval", "icdar13")
     outlines = [
         box_corners(item.box) if by_boxes or isinstance(item, Component) else item.polygon
@@ -44,12 +42,9 @@ def score_labels(truth: Truth, found: Truth, protocol: Protocol, name: str) -> S
     return score_polygons(wanted, [region.polygon for region in given], protocol, texts)
 
 
-def scored_items(
-    record: Record, protocol: Protocol, level: Level
-) -> Sequence[Component | Word | Line]:
-    if protocol in ("chars", "pixels"):
-        return record.components
-    return record.lines if level == "lines" else record.words
+def scored_kind(protocol: Protocol, level: Level) -> str:
+    """The field of a record that is scored."""
+    return "components" if protocol in ("chars", "pixels") else level
 
 
 def _painted(record: Record) -> NDArray[np.bool_]:
