@@ -21,6 +21,8 @@ from scenetext.run.runner import run_tasks
 
 Source = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
 """A path, an encoded image, a PIL image, or a grey, RGB or RGBA array (OpenCV's are BGR)."""
+Recipe = str | os.PathLike[str]
+"""A built-in recipe's name, or the path of a TOML file."""
 
 
 class Detector:
@@ -28,15 +30,15 @@ class Detector:
 
     def __init__(
         self,
-        recipe: str = DEFAULT_RECIPE,
+        recipe: Recipe = DEFAULT_RECIPE,
         options: Overrides | None = None,
         reading: Reading | None = None,
         *,
         read: bool = False,
     ) -> None:
         """`options` are keyed as for `--set`: {"textmap.min_score": 0.7}. `read` adds `text`."""
-        self.recipe = recipe
-        self._calls = recipe_calls(recipe, options, read=read)
+        self.recipe = os.fspath(recipe)
+        self._calls = recipe_calls(self.recipe, options, read=read)
         self._reading = reading or Reading()
 
     def detect(self, image: Source) -> Record:
@@ -65,7 +67,7 @@ class Detector:
 
 def detect(
     image: Source,
-    recipe: str = DEFAULT_RECIPE,
+    recipe: Recipe = DEFAULT_RECIPE,
     options: Overrides | None = None,
     reading: Reading | None = None,
     *,
@@ -76,11 +78,11 @@ def detect(
 
 
 def open_image(
-    image: Source, recipe: str = DEFAULT_RECIPE, reading: Reading | None = None
+    image: Source, recipe: Recipe = DEFAULT_RECIPE, reading: Reading | None = None
 ) -> tuple[Record, Picture]:
     """An empty record and its pixels, for running stages one by one."""
-    steps_of(recipe)
-    task = _only_task(image, recipe, reading or Reading())
+    steps_of(os.fspath(recipe))
+    task = _only_task(image, os.fspath(recipe), reading or Reading())
     return task.record, task.picture()
 
 

@@ -1,11 +1,12 @@
 """The stages, and the recipes that are made of them."""
 
 import shlex
-from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from scenetext.core.errors import UsageError
-from scenetext.core.stage import Stage, Step, flag_of
+from scenetext.core.stage import Step, flag_of
+from scenetext.recipe_files import read_recipe
 from scenetext.stages.cold.options import COLD, RF_FILTER
 from scenetext.stages.grouping.options import GROUP_LINES
 from scenetext.stages.reading.options import READ_WORDS
@@ -91,27 +92,26 @@ RECIPES: dict[str, tuple[Step, ...]] = {
 }
 
 
-def steps_of(recipe: str) -> tuple[Step, ...]:
+def is_file_name(recipe: str) -> bool:
+    return recipe.lower().endswith(".toml")
+
+
+def steps_of(recipe: str, root: Path = Path()) -> tuple[Step, ...]:
+    """Those of a built-in recipe, or of a TOML file, whose path starts from `root`."""
+    if is_file_name(recipe):
+        return read_recipe(root / recipe, STAGES)
     if recipe not in RECIPES:
-        raise UsageError(f"no recipe named {recipe!r}; choose from {', '.join(RECIPES)}")
+        choices = ", ".join(RECIPES)
+        raise UsageError(f"no recipe named {recipe!r}; choose from {choices}, or a .toml file")
     return RECIPES[recipe]
-
-
-def recipe_values(stage: Stage, recipe: str, given: Mapping[str, Any]) -> dict[str, Any]:
-    """What the recipe sets for a stage. If it has the stage twice, `given` picks the step."""
-    fitting = [
-        step
-        for step in steps_of(recipe)
-        if step.stage.name == stage.name and step.flags.items() <= given.items()
-    ]
-    step = max(fitting, key=lambda step: len(step.flags), default=None)
-    return {} if step is None else dict(step.values)
 
 
 def as_pipe(recipe: str) -> str:
     """The shell pipe that gives the same records as the recipe."""
     commands: list[str] = []
     for step in steps_of(recipe):
+        if step.stage.is_own:
+            raise UsageError(f"{recipe}: `{step.stage.name}` is no command; use `scenetext detect`")
         words = [step.stage.name]
         if not commands and step.stage.starts != recipe:
             words += ["--recipe", recipe]

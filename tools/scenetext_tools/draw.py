@@ -85,9 +85,8 @@ def command(
         return encode(pixels, destination.suffix or ".png")
 
     changes = parse_overrides(overrides)
-    if show == "maps":
-        changes = map_overrides(recipe) | changes
+    maps = map_overrides(recipe) if show == "maps" else None
     results = each_picture(
-        unbounded(draw), inputs, reading, recipe=recipe, overrides=changes, jobs=jobs
+        unbounded(draw), inputs, reading, recipe=recipe, overrides=changes, implied=maps, jobs=jobs
     )
     save_drawings(results, destination)

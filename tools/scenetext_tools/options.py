@@ -9,7 +9,7 @@ from typing import Annotated, Any
 
 import typer
 
-from scenetext.core.stage import flag_of
+from scenetext.core.stage import check_number, check_options, flag_of
 
 Inputs = Annotated[
     list[str] | None,
@@ -25,9 +25,14 @@ Output = Annotated[
 Root = Annotated[Path, typer.Option(help="The folder that relative paths in records start from.")]
 Jobs = Annotated[
     int,
-    typer.Option("--jobs", "-j", min=0, help="Images to work on at once; 0: one a core, up to 8."),
+    typer.Option(
+        "--jobs", "-j", min=0, max=256, help="Images to work on at once; 0: one a core, up to 8."
+    ),
 ]
-Recipe = Annotated[str, typer.Option(help="The recipe to run on images; see `scenetext recipes`.")]
+Recipe = Annotated[
+    str,
+    typer.Option(help="The recipe to run on images: one of `scenetext recipes`, or a TOML file."),
+]
 Overrides = Annotated[
     list[str] | None,
     typer.Option(
@@ -87,7 +92,10 @@ def flag_for(field: dataclasses.Field[Any], shown_default: str | None = None) ->
 
 
 def with_dataclass_flags(command: Callable[..., Any]) -> Callable[..., Any]:
-    """Spread a parameter such as `*, reading: Reading` into one flag for each of its fields."""
+    """Spread a parameter such as `*, reading: Reading` into one flag for each of its fields.
+
+    It also refuses the absurd numbers and NaN that Typer lets through.
+    """
     parameters: list[inspect.Parameter] = []
     groups = {}
     for name, parameter in inspect.signature(command, eval_str=True).parameters.items():
@@ -102,6 +110,10 @@ def with_dataclass_flags(command: Callable[..., Any]) -> Callable[..., Any]:
         for name, group in groups.items():
             members = {field.name: values.pop(field.name) for field in dataclasses.fields(group)}
             values[name] = group(**members)  # type: ignore[operator]
+            check_options(values[name])
+        for name, value in values.items():
+            for each in value if isinstance(value, list) else [value]:
+                check_number(name, each, *((0, 2**32 - 1) if name == "seed" else ()))
         return command(**values)
 
     set_parameters(spread, parameters)

@@ -24,7 +24,9 @@ from scenetext_tools.options import (
 
 StageRecipe = Annotated[
     str | None,
-    typer.Option(help="The recipe that supplies unset options. Default: the record's own."),
+    typer.Option(
+        help="The recipe, or TOML file, that supplies unset options. Default: the record's own."
+    ),
 ]
 
 
@@ -46,7 +48,7 @@ def stage_command(stage: Stage) -> Callable[..., None]:
         reading = values.pop("reading") if stage.starts else Reading(root=values.pop("root"))
         given = {name: value for name, value in values.items() if value is not None}
         run_batch(
-            [stage_call(stage.name, given, recipe)],
+            [stage_call(stage.name, given, recipe, reading.root.absolute())],
             inputs or [],
             reading,
             output=output,

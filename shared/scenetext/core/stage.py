@@ -10,11 +10,15 @@ A family of stages is a package with two kinds of module:
   record, and the runner appends the `stages` entry afterwards.
 """
 
+import json
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar
+
+import msgspec
 
 import scenetext_models
 from scenetext.core.errors import UsageError
@@ -23,6 +27,9 @@ if TYPE_CHECKING:
     from scenetext.core.records import Record
 
 Value = TypeVar("Value")
+
+_ABSURD = 1e9
+"""No size, count or time that an option holds comes near this."""
 
 
 class Condition(NamedTuple):
@@ -78,6 +85,13 @@ class Stage:
     """For a stage that can begin with an image, the recipe that it begins by default."""
     needs: tuple[str, ...] = ()
     """One of these stages must have run before."""
+    finds: Literal["words", "components"] | None = None
+    """What it adds from the pixels. A second run on one record replaces those of the first."""
+
+    @property
+    def is_own(self) -> bool:
+        """Whether a user wrote it. Its options are then whatever their recipe file gives."""
+        return self.options is SimpleNamespace
 
 
 @dataclass(frozen=True)
@@ -87,18 +101,68 @@ class Step:
     flags: Mapping[str, Any] = field(default_factory=dict)
     """Values typed out in the pipe, which tell two steps of the same stage apart."""
 
+    def options(self) -> Any:
+        return self.stage.options(**{**self.values, **self.flags})
+
+
+def checked_values(stage: Stage, given: Mapping[str, Any]) -> dict[str, Any]:
+    """A user's values, which may be text as typed, under the options' names and in their types."""
+    values = {key.replace("-", "_"): value for key, value in given.items()}
+    if len(values) < len(given):
+        raise UsageError(f"{stage.name} is given an option twice, with - and with _")
+    if stage.is_own:
+        try:
+            return dict(json.loads(json.dumps(values, allow_nan=False)))
+        except (TypeError, ValueError) as error:
+            raise UsageError(
+                f"a record cannot hold the options of {stage.name}: {error}"
+            ) from error
+    types = {declared.name: declared.type for declared in fields(stage.options)}
+    for key, value in values.items():
+        if key not in types:
+            raise UsageError(f"{stage.name} has no option {key!r}; it has {', '.join(types)}")
+        values[key] = converted(value, types[key], f"{stage.name}.{key}")
+    check_options(stage.options(**values))
+    return values
+
+
+def converted(value: object, kind: Any, name: str) -> Any:
+    try:
+        return msgspec.convert(msgspec.to_builtins(value, enc_hook=str), kind, strict=False)
+    except msgspec.ValidationError as error:
+        raise UsageError(f"{name}={value}: {error}") from error
+
 
 def check_options(options: Any) -> None:
     """Refuse values outside the ranges that `option` declared."""
     for declared in fields(options):
-        value, flag = getattr(options, declared.name), flag_of(declared.name)
         low, high = declared.metadata.get("low"), declared.metadata.get("high")
-        if isinstance(value, float) and not math.isfinite(value):
-            raise UsageError(f"{flag} must be a finite number")
-        if value is not None and low is not None and value < low:
-            raise UsageError(f"{flag} must be at least {low:g}, not {value}")
-        if value is not None and high is not None and value > high:
-            raise UsageError(f"{flag} must be at most {high:g}, not {value}")
+        check_number(declared.name, getattr(options, declared.name), low, high)
+
+
+def check_number(
+    name: str, value: object, low: float | None = None, high: float | None = None
+) -> None:
+    """Values that are not numbers pass."""
+    if not isinstance(value, int | float):
+        return
+    low, high = -_ABSURD if low is None else low, _ABSURD if high is None else high
+    if isinstance(value, float) and not math.isfinite(value):
+        raise UsageError(f"{flag_of(name)} must be a finite number")
+    if value < low:
+        raise UsageError(f"{flag_of(name)} must be at least {low:g}, not {value}")
+    if value > high:
+        raise UsageError(f"{flag_of(name)} must be at most {high:g}, not {value}")
+
+
+def check_applicable(stage: Stage, options: Any, given: Iterable[str], record: "Record") -> None:
+    """Refuse a value that a user gave, if it would have no effect on this record."""
+    unmet = {} if stage.is_own else unmet_conditions(options, record)
+    for name in filter(unmet.__contains__, given):
+        raise UsageError(
+            f"`{stage.name} {flag_of(name)}` would have no effect here:"
+            f" it applies only {unmet[name].phrase}"
+        )
 
 
 def unmet_conditions(options: Any, record: "Record") -> dict[str, Condition]:
@@ -115,12 +179,13 @@ def flag_of(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def shipped_model(name: str) -> Path | None:
+    files = (scenetext_models.FOLDER / (name + suffix) for suffix in (".onnx", ".npz"))
+    return next(filter(Path.is_file, files), None) if Path(name).name == name else None
+
+
 def model_path(model: str) -> Path:
     """The file behind a `--model` value: a shipped model's bare name, or a path."""
-    if Path(model).name == model:
-        for suffix in (".onnx", ".npz"):
-            if (shipped := scenetext_models.FOLDER / (model + suffix)).is_file():
-                return shipped
-    if not Path(model).is_file():
+    if not (path := shipped_model(model) or Path(model)).is_file():
         raise UsageError(f"{model}: no such model file")
-    return Path(model)
+    return path

@@ -32,6 +32,8 @@ _KINDS: dict[str, type[Item]] = {
 _MEMBERS = {"words": "components", "lines": "words"}
 _ITEMS_AT_ONCE = 1000
 """Items take twice the memory as dicts, so only this many are dicts at a time."""
+_DEEPEST = 100
+_TOO_DEEP = f"its JSON is nested over {_DEEPEST} deep"
 _ITEM_LIST = msgspec.json.Decoder(list[msgspec.Raw] | None)
 _ITEM = msgspec.json.Decoder(Fields)
 _KNOWN: dict[type, frozenset[str]] = {
@@ -73,13 +75,29 @@ def snapshot(record: Record, *, arrays: bool = True) -> Snapshot:
 def _encoded_items(key: str, items: list[Item]) -> msgspec.Raw:
     parts = []
     for start in range(0, len(items), _ITEMS_AT_ONCE):
-        some = msgspec.to_builtins(items[start : start + _ITEMS_AT_ONCE])
+        some = msgspec.to_builtins(items[start : start + _ITEMS_AT_ONCE], enc_hook=_plain)
         for item in some:
             item.update(item.pop("extra", ()))
             if key in _MEMBERS:
                 item.setdefault(_MEMBERS[key], [])
         parts.append(msgspec.json.encode(some)[1:-1])
     return msgspec.Raw(b"[%b]" % b",".join(parts))
+
+
+def _plain(value: Any) -> object:
+    """NumPy's numbers and arrays, which a user's code may leave in an item."""
+    if not hasattr(value, "tolist"):
+        raise TypeError(f"JSON cannot hold {type(value).__name__}")
+    return value.tolist()
+
+
+def complete_items(record: Record) -> None:
+    """Treat its items as if they had been written and read. They may be dicts, as in the JSON."""
+    for key in _KINDS:
+        encoded = _encoded_items(key, getattr(record, key))
+        setattr(record, key, list(_items(key, encoded, record.width, record.height)))
+    record.extra = msgspec.to_builtins(record.extra, enc_hook=_plain)
+    _mend_ids(record)
 
 
 def record_line(record: Record, *, arrays: bool = True) -> bytes:
@@ -91,7 +109,9 @@ def parse_record(line: bytes | str, origin: str = "record", root: Path = Path())
     """`origin` names the file and line in messages. Array files are sought under `root`."""
     try:
         fields = _decoded(line)
-    except (ValueError, RecursionError) as error:
+    except RecursionError as error:
+        raise InputError(f"{origin}: not a record: {_TOO_DEEP}") from error
+    except ValueError as error:
         raise InputError(f"{origin}: not a whole record ({error})") from error
     if not {"version", "recipe", "image"} <= fields.keys():
         raise InputError(f"{origin}: not a scenetext record: it needs version, recipe and image")
@@ -100,7 +120,9 @@ def parse_record(line: bytes | str, origin: str = "record", root: Path = Path())
     try:
         arrays = _attach(fields.pop("arrays", None), origin, root)
         record = msgspec.convert(_completed(fields), Record, strict=False)
-    except (ValueError, OverflowError, RecursionError) as error:
+    except RecursionError as error:
+        raise InputError(f"{origin}: damaged record: {_TOO_DEEP}") from error
+    except (ValueError, OverflowError) as error:
         raise InputError(f"{origin}: damaged record: {error}") from error
     record.arrays = arrays
     _mend_ids(record)
@@ -248,6 +270,7 @@ class _Required(msgspec.Struct):
 
 def _completed(fields: Fields) -> Fields:
     fields = _set_aside_unknown(fields, Record)
+    _check_depth([fields.get("source"), fields.get("stages")])
     sound = msgspec.convert(fields, _Required, strict=False)
     if sound.error is None and min(sound.width, sound.height) < 1:
         raise ValueError("it needs the image's width and height")
@@ -275,7 +298,19 @@ def _set_aside_unknown(fields: Fields, kind: type) -> Fields:
     if known.issuperset(fields) and None not in fields.values():
         return fields
     extra = {key: value for key, value in fields.items() if key not in known}
+    _check_depth(extra.values())
     return {k: v for k, v in fields.items() if k in known and v is not None} | {"extra": extra}
+
+
+def _check_depth(values: Iterable[object]) -> None:
+    """Fields pass through, and what is too deep could not be written or sent to a worker."""
+    for _ in range(_DEEPEST):
+        nested = (
+            v.values() if isinstance(v, dict) else v for v in values if isinstance(v, dict | list)
+        )
+        if not (values := [inner for level in nested for inner in level]):
+            return
+    raise ValueError(_TOO_DEEP)
 
 
 def _complete_item(item: Fields, outlined: bool, width: int, height: int) -> None:

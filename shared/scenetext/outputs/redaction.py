@@ -44,7 +44,7 @@ def _further_calls(first: Call, record: Record, bounds: Box) -> Iterator[Call]:
         if (scale := min(first_scale(*sides, size), options.max_scale)) in taken:
             look["max_scale"] = share * scale
         taken.append(scale)
-        yield replace(first, given={**first.given, **look, "detail": 0.0})
+        yield replace(first, given={**first.given, **look, "detail": 0.0}, adds=True)
 
 
 def covers(record: Record, margin: float) -> Iterator[np.ndarray]:

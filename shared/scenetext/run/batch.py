@@ -16,10 +16,11 @@ from scenetext.io.jsonl import Snapshot, snapshot
 from scenetext.io.output import require_good_record
 from scenetext.io.paths import followed, partial_path
 from scenetext.io.record_files import open_records
-from scenetext.recipes import DEFAULT_RECIPE
+from scenetext.io.sources import recorded_path
+from scenetext.recipes import DEFAULT_RECIPE, is_file_name
 from scenetext.run.inputs import Task, started_afresh, tasks_from
 from scenetext.run.pipeline import Call
-from scenetext.run.resuming import job_key, skip_written, task_key
+from scenetext.run.resuming import skip_written, task_keys
 from scenetext.run.runner import run_tasks, with_progress
 from scenetext.run.workers import Workers, WorkersLost, default_jobs
 
@@ -53,9 +54,12 @@ def run_batch(
     """
     names = [f"{number}-{call.stage.name}.jsonl" for number, call in enumerate(calls, 1)]
     files = [*(keep / name for name in names if keep), output]
-    models = [call.given["model"] for call in calls if "model" in call.given]
-    key_of = partial(task_key, job_key(calls, arrays, timing, bool(keep)))
+    key_of = task_keys(calls, arrays, timing, bool(keep))
     recipe = calls[0].recipe or calls[0].stage.starts or DEFAULT_RECIPE
+    protected = [*paths, *(call.given["model"] for call in calls if "model" in call.given)]
+    if is_file_name(recipe):
+        protected.append(recipe)
+        recipe = recorded_path(recipe, reading.root)
     tasks = tasks_from(paths, recipe, reading)
     if afresh:
         tasks = started_afresh(tasks, recipe)
@@ -74,7 +78,7 @@ def run_batch(
 
             workers = stack.enter_context(forked_workers(jobs or default_jobs()))
         # Entered last to first, so that the main output is the last to look complete.
-        opened = (open_records(file, reading.root, [*paths, *models]) for file in reversed(files))
+        opened = (open_records(file, reading.root, protected) for file in reversed(files))
         outputs = [stack.enter_context(stream) for stream in opened][::-1]
         has_good_record = resume and skip_written(tasks, outputs, key_of)
         notes = deque[_Note]()

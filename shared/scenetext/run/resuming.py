@@ -2,31 +2,49 @@
 
 import hashlib
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
+from pathlib import Path
+from typing import Any
 
-from scenetext.core.errors import UsageError
+from scenetext.core.errors import InputError, UsageError
+from scenetext.core.records import Record
 from scenetext.core.stage import model_path
 from scenetext.io.record_files import RecordFile, RecordStream
 from scenetext.io.sources import fingerprint, has_changed
-from scenetext.recipes import RECIPES
+from scenetext.recipes import steps_of
 from scenetext.run.inputs import Task
 from scenetext.run.pipeline import Call
 from scenetext.run.runner import log
 
 
-def job_key(calls: Sequence[Call], *flags: bool) -> str:
-    """A digest of everything but the inputs that decides the records."""
-    models = [call.given["model"] for call in calls if "model" in call.given]
-    return _digest(
-        [(call.stage.options(), sorted(call.given.items()), call.recipe) for call in calls],
-        [fingerprint(model_path(model), model) for model in models],
-        RECIPES,
-        flags,
-    )
+def task_keys(calls: Sequence[Call], *flags: bool) -> Callable[[Task], str]:
+    """A function that digests everything that decides a task's record, but for its pixels."""
+
+    @lru_cache(maxsize=8)
+    def job(recipe: str) -> str:
+        record, parts = Record(recipe=recipe, image=""), list[object]()
+        for call in calls:
+            with suppress(InputError):  # Its records have no such recipe, and will say so.
+                options = call.options(record)
+                parts += [call.stage.name, call.steps or steps_of(recipe, call.root), options]
+                parts += [fingerprint(file, str(file)) for file in _files_behind(call, options)]
+        return _digest(parts, flags)
+
+    def key(task: Task) -> str:
+        return _digest(
+            job(task.record.recipe), task.checksum or (task.record.label, task.record.source)
+        )
+
+    return key
 
 
-def task_key(job: str, task: Task) -> str:
-    return _digest(job, task.checksum or (task.record.label, task.record.source))
+def _files_behind(call: Call, options: Any) -> list[Path]:
+    if call.stage.is_own:
+        source = call.stage.function.rpartition(":")[0]
+        return [Path(source)] if source.endswith(".py") else []
+    return [model_path(options.model)] if hasattr(options, "model") else []
 
 
 def skip_written(

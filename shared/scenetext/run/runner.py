@@ -11,6 +11,7 @@ from scenetext.core.errors import InputError, RunError, UsageError, explain, wan
 from scenetext.core.picture import Picture
 from scenetext.core.records import Record
 from scenetext.core.settings import Reading
+from scenetext.io.filetypes import kind_of
 from scenetext.recipes import DEFAULT_RECIPE
 from scenetext.run.inputs import Task, tasks_from
 from scenetext.run.pipeline import Call, Overrides, recipe_calls
@@ -28,6 +29,7 @@ def each_picture(
     *,
     recipe: str = DEFAULT_RECIPE,
     overrides: Overrides | None = None,
+    implied: Overrides | None = None,
     jobs: int = 0,
     stills_only: bool = False,
 ) -> Iterator[tuple[Record, Result | None]]:
@@ -35,10 +37,19 @@ def each_picture(
 
     Images and videos go through the recipe first. Whatever fails, `function` included, yields an
     error record and None, and is logged as an error, which makes a command exit with 1.
+    `overrides` are the user's, and `implied` the command's own.
     """
-    work = partial(_detect_then, function, recipe_calls(recipe, overrides))
-    tasks = tasks_from(paths or (), recipe, reading or Reading(), stills_only=stills_only)
+    paths, reading = list(paths or ()), reading or Reading()
+    calls = recipe_calls(recipe, {**(implied or {}), **(overrides or {})})
+    if overrides and not reading.image_stdin and all(map(_holds_records, paths)):
+        raise UsageError("--set has no effect on records: give it to the command that makes them")
+    work = partial(_detect_then, function, calls)
+    tasks = tasks_from(paths, recipe, reading, stills_only=stills_only)
     return with_progress(run_tasks(work, tasks, jobs))
+
+
+def _holds_records(path: str | Path) -> bool:
+    return not Path(path).is_dir() and kind_of(path) == "records"
 
 
 def _detect_then(

@@ -63,7 +63,9 @@ class RfFilterOptions:
     line_score: float = option(0.45, "At line level, drop words that score less.", low=0, high=1)
 
 
-COLD = Stage("cold", ColdOptions, "scenetext.stages.cold.stage:run", starts="cold")
+COLD = Stage(
+    "cold", ColdOptions, "scenetext.stages.cold.stage:run", starts="cold", finds="components"
+)
 RF_FILTER = Stage(
     "rf-filter", RfFilterOptions, "scenetext.stages.cold.filters:run", needs=("cold",)
 )

@@ -121,7 +121,9 @@ class CctOptions(ComponentLinkOptions):
     )
 
 
-SWT = Stage("swt", SwtOptions, "scenetext.stages.stroke.swt:run", starts="stroke")
+SWT = Stage(
+    "swt", SwtOptions, "scenetext.stages.stroke.swt:run", starts="stroke", finds="components"
+)
 SCE = Stage("sce", SceOptions, "scenetext.stages.stroke.sce:run", needs=("swt", "cold"))
 GRADFEAT = Stage(
     "gradfeat", GradfeatOptions, "scenetext.stages.stroke.gradfeat:run", needs=("swt", "cold")

@@ -34,4 +34,6 @@ class TextmapOptions:
     maps: bool = option(False, "Keep the first look's maps, for `scenetext draw`.")
 
 
-TEXTMAP = Stage("textmap", TextmapOptions, "scenetext.stages.textmap.stage:run", starts="fused")
+TEXTMAP = Stage(
+    "textmap", TextmapOptions, "scenetext.stages.textmap.stage:run", starts="fused", finds="words"
+)
