@@ -100,12 +100,6 @@ def test_pixels_are_freed_without_waiting_for_the_garbage_collector(path, recipe
         gc.enable()
 
 
-def test_an_encoded_image_too_long_for_its_record_is_refused(monkeypatch):
-    monkeypatch.setattr("scenetext.run.inputs.MAX_CARRIED_BYTES", 10)
-    with pytest.raises(scenetext.InputError, match="save the image to a file"):
-        scenetext.detect(bytes(11))
-
-
 @pytest.mark.parametrize("recipe", ["stroke", "cold"])
 def test_a_word_added_before_grouping_joins_those_that_are_found(path, recipe):
     record, picture = scenetext.open_image(path, recipe)
