@@ -1,7 +1,4 @@
 import csv
-import shutil
-import sys
-from pathlib import Path
 
 import cv2
 import numpy as np
@@ -15,7 +12,6 @@ from handmade import (
     record_for,
     save_image,
     save_records,
-    write_text,
 )
 
 from scenetext.core.geometry import text_axes
@@ -92,17 +88,3 @@ def test_a_strangers_index_is_left_alone(sh, tmp_path):
     (tmp_path / "index.csv").write_text("mine\n")
     assert "not an index" in sh("scenetext crop -o .", status=2).stderr
     assert (tmp_path / "index.csv").read_text() == "mine\n"
-
-
-@pytest.mark.skipif(not shutil.which("tesseract"), reason="needs tesseract")
-def test_the_ocr_example_ends_in_a_table(sh, tmp_path):
-    pixels, first = write_text(flat(300, 150, 20), "Harbour", (20, 20))
-    pixels, second = write_text(pixels, "Museum", (60, 90))
-    save_image(tmp_path / "a.png", pixels)
-    record = record_for(pixels)
-    for box in (first, (200, 10, 290, 40), second):
-        add_word(record, box)
-    save_records(tmp_path / "r.jsonl", [record])
-    sh(f"'{sys.executable}' '{Path(__file__).parents[1]}/examples/ocr_table.py' r.jsonl -o t.csv")
-    rows = rows_of(tmp_path / "t.csv")
-    assert [(rows[i]["text"], rows[i]["id"]) for i in (0, 2)] == [("Harbour", "0"), ("Museum", "2")]

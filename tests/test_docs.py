@@ -61,9 +61,8 @@ def run_examples(sh, tmp_path, stand_ins):
     def run(shell, python=()):
         code = "\n".join([*shell, *python])
         assert not NOT_FOR_A_TEST.search(code), 'start that block with a "# Needs ..." comment'
-        for program, sign_of_use in (("jq", "jq "), ("tesseract", "ocr_table.py")):
-            if sign_of_use in code and not shutil.which(program):
-                pytest.skip(f"needs {program}")
+        if "jq " in code and not shutil.which("jq"):
+            pytest.skip("needs jq")
         shutil.copytree(stand_ins, tmp_path, dirs_exist_ok=True)
         shutil.copytree(
             ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("build")

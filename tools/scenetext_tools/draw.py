@@ -62,8 +62,8 @@ def command(
 
     from scenetext.core.picture import Picture
     from scenetext.core.records import Record
-    from scenetext.outputs.clips import save_drawings
     from scenetext.outputs.drawing import drawing, map_overrides
+    from scenetext.outputs.drawn_clips import save_drawings
     from scenetext.outputs.saving import JPEG_SUFFIXES, Destination, Encoded, encode, unbounded
     from scenetext.run.pipeline import parse_overrides
     from scenetext.run.runner import each_picture

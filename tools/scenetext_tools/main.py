@@ -20,7 +20,8 @@ from scenetext_tools.options import with_dataclass_flags
 from scenetext_tools.stages import stage_command
 
 COMMANDS = (
-    *("detect", "recipes", "eval", "eval-words", "draw", "crop", "mask", "redact"),
+    *("detect", "text", "grep", "recipes", "eval", "eval-words"),
+    *("draw", "crop", "mask", "redact", "erase"),
     *("export", "track", "report", "synth"),
 )
 TRAINERS = ("svm", "cnn", "forest", "textmap")

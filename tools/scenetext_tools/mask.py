@@ -48,6 +48,6 @@ def command(
         return encode(text_mask(record, picture, grow))
 
     changes = parse_overrides(overrides)
-    destination.save(
+    destination.save_pictures(
         each_picture(unbounded(mask), inputs, reading, recipe=recipe, overrides=changes, jobs=jobs)
     )

@@ -1,89 +1,215 @@
-"""Covering text for good."""
+"""Covering text for good: search hard, cover, and then search what is about to be written."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from pathlib import Path
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
-import shapely
+from numpy.typing import ArrayLike
 
 from scenetext.core.errors import InputError
-from scenetext.core.geometry import box_corners
-from scenetext.core.records import Box, Item, Record
-from scenetext.outputs.saving import JPEG_SUFFIXES, Encoded, encode
-from scenetext.outputs.shapes import fill, polygon_of, text_height
-from scenetext.recipes import steps_of
+from scenetext.core.geometry import box_corners, outline, text_height, thickness
+from scenetext.core.picture import Picture
+from scenetext.core.records import Box, Record, Word
+from scenetext.outputs.copies import Gap, kind_of_record
+from scenetext.outputs.covers import covers, covers_of, gap_between, widened
+from scenetext.outputs.marks import marks_on_plain_ground
+from scenetext.outputs.shapes import fill, part, window_around
+from scenetext.outputs.transcript import lines_of, read
 from scenetext.run.inputs import Task
-from scenetext.run.pipeline import Call, Overrides, recipe_calls
-from scenetext.run.runner import detected
+from scenetext.run.pipeline import Call, Overrides, recipe_calls, stage_call
 from scenetext.stages.textmap.passes import first_scale
+from scenetext.stages.textmap.stroke_rows import stroke_rows
 
-LEAST_MARGIN = 2
-"""In pixels: blur and compression carry a letter this far past its edge."""
-RECALL = {"textmap.threshold": 0.25, "textmap.min_score": 0.25, "textmap.detail": 0.95}
-FURTHER_LOOKS = {200: 0.6, 560: 0.71, 800: 0.84}
+if TYPE_CHECKING:
+    from scenetext.outputs.matching import Matcher
+
+RECALL = {"threshold": 0.25, "min_score": 0.25, "detail": 0.95}
+FURTHER_PASSES = {200: 0.6, 560: 0.71, 800: 0.84}
 """A word missed at one scale is often seen at another. Each is a size, and the share of its
 scale to use if that was taken already. All chosen on validation images."""
+CHECK = {"threshold": 0.25, "min_score": 0.25, "detail": 0.95, "size": 470}
+CHECKS = 3
+"""A check is repeated while it finds anything, up to this many times in all."""
+BARE_SHARE = 0.5
+"""Covers look like words themselves, so a find counts only if this much of it lies outside them."""
+SECOND_OPINION = {"min_score": 0.5, "detail": 0.95, "size": 470}
+"""With a pattern, what is found with these options is read too."""
 
 
-def recall_calls(recipe: str, overrides: Overrides) -> list[Call]:
-    """The recipe, with options that favour recall."""
-    has_textmap = steps_of(recipe)[0].stage.name == "textmap"
-    return recipe_calls(recipe, {**RECALL, **overrides} if has_textmap else overrides)
+class Canvas:
+    """A picture's own pixels, since they may be huge, and which of them are covered."""
+
+    def __init__(self, picture: Picture, color: Sequence[int]) -> None:
+        self.pixels = np.require(picture.whole(), requirements=["C", "W"])
+        self.covered = np.zeros(self.pixels.shape[:2], np.uint8)
+        self._bounds, self._color = picture.bounds, color
+
+    def cover(self, polygons: Iterable[np.ndarray]) -> None:
+        for polygon in polygons:
+            fill(self.pixels, polygon, self._color)
+            fill(self.covered, polygon)
+
+    def picture(self) -> Picture:
+        """As it is now."""
+        rows, columns = self.covered.shape
+        return Picture(lambda: self.pixels, columns, rows, self._bounds)
 
 
-def _further_calls(first: Call, record: Record, bounds: Box) -> Iterator[Call]:
-    """`textmap` again at other scales, to add to the words."""
-    if first.stage.name != "textmap":
-        return
-    options, sides = first.options(record), (bounds[2] - bounds[0], bounds[3] - bounds[1])
-    taken = [min(first_scale(*sides, options.size), options.max_scale)]
-    for size, share in FURTHER_LOOKS.items():
-        look: dict[str, float] = {"size": size}
-        # Size makes no difference to a large or a tiny picture, so step back from it instead.
-        if (scale := min(first_scale(*sides, size), options.max_scale)) in taken:
-            look["max_scale"] = share * scale
-        taken.append(scale)
-        yield replace(first, given={**first.given, **look, "detail": 0.0}, adds=True)
+@dataclass(frozen=True)
+class Redaction:
+    calls: Sequence[Call]
+    margin: float
+    color: Sequence[int]
+    matcher: "Matcher | None" = None
+    """Without one, all text is covered."""
+    as_given: bool = False
+
+    def __call__(self, task: Task) -> np.ndarray:
+        is_given = task.origin is not None
+        if is_given and self.matcher:
+            picture = read(task, self.calls)
+            polygons = self._over(task.record, unsure=True)
+        else:
+            picture, polygons = task.picture(), list(covers(task.record, self.margin))
+        if self.as_given and isinstance(task, Gap):
+            raise InputError(f"{task.record.label}: --as-given needs a record for every part")
+        if self.as_given and is_given:
+            canvas = Canvas(picture, self.color)
+            canvas.cover(polygons)
+            return canvas.pixels
+        search = self._cover_matches if self.matcher else self._cover_all
+        return search(picture, polygons).pixels
+
+    def _cover_all(self, picture: Picture, given: list[np.ndarray]) -> Canvas:
+        found = _run([*self.calls, *self._further_passes(picture)], picture)
+        marks = box_corners(marks_on_plain_ground(picture))
+        canvas = Canvas(picture, self.color)
+        canvas.cover([*given, *covers(found, self.margin)])
+        showing = [mark for mark in marks if _bare_share(canvas.covered, mark) > 0]
+        canvas.cover(widened(mark, self.margin * text_height(mark)) for mark in showing)
+        for _ in range(CHECKS):
+            if not (left := list(self._still_like_text(canvas))):
+                break
+            canvas.cover(left)
+        return canvas
+
+    def _still_like_text(self, canvas: Canvas) -> Iterator[np.ndarray]:
+        picture = canvas.picture()
+        words = _run([self._textmap(CHECK)], picture).words
+        outlines = [np.array(word.polygon) for word in words]
+        for points in [*outlines, *_rows_of_print(picture)]:
+            if _bare_share(canvas.covered, points) > BARE_SHARE:
+                yield widened(points, self.margin * text_height(points))
+
+    def _further_passes(self, picture: Picture) -> Iterator[Call]:
+        if self.calls[0].stage.name != "textmap":
+            return
+        left, top, right, bottom = picture.bounds
+        options, sides = self.calls[0].options(_blank(picture)), (right - left, bottom - top)
+        taken = [min(first_scale(*sides, options.size), options.max_scale)]
+        for size, share in FURTHER_PASSES.items():
+            values: dict[str, float] = {"size": size, "detail": 0.0}
+            # Size makes no difference to a large or a tiny picture, so step back from it instead.
+            if (scale := min(first_scale(*sides, size), options.max_scale)) in taken:
+                values["max_scale"] = share * scale
+            taken.append(scale)
+            yield self._textmap(values)
+
+    def _textmap(self, values: Overrides) -> Call:
+        """With the user's own model, if the recipe has that stage."""
+        first = self.calls[0]
+        if first.stage.name != "textmap":
+            return stage_call("textmap", values, "fused")
+        return replace(first, given={**first.given, **values}, adds=True)
+
+    def _cover_matches(self, picture: Picture, given: list[np.ndarray]) -> Canvas:
+        """Other outlines give other readings, so each word gets a second opinion."""
+        reader = next(call for call in self.calls if call.stage.name == "read-words")
+        first = _run([call for call in self.calls if call is not reader], picture)
+        _add_missed_rows(first, picture)
+        reader.run(first, picture)
+        grouping = stage_call("group-lines", {}, "fast")
+        second = _run([self._textmap(SECOND_OPINION), grouping, reader], picture)
+        canvas = Canvas(picture, self.color)
+        canvas.cover([*given, *self._over(first, unsure=True), *self._over(second, unsure=False)])
+        return canvas
+
+    def _over(self, record: Record, *, unsure: bool) -> list[np.ndarray]:
+        """Covers for the matches, for the gaps inside them, and perhaps for `unsure` words."""
+        polygons = []
+        for line in lines_of(record):
+            chosen = self.matcher.words(line.words, unsure=unsure) if self.matcher else []
+            for word in chosen:
+                polygons += covers_of(word, self.margin)
+            ids = {word.id for word in chosen}
+            for pair in pairwise(line.words):
+                if all(word.id in ids for word in pair):
+                    polygons.append(gap_between(*pair))
+        return polygons
 
 
-def covers(record: Record, margin: float) -> Iterator[np.ndarray]:
-    """(n, 2) polygons over all that the record holds, `margin` text heights wider on every side."""
-    for word in record.words:
-        yield from _covers(word, margin * text_height(word))
-    heights = {word.id: text_height(word) for word in record.words}
-    for line in record.lines:
-        # A line that climbs or bends is much taller than its letters.
-        tallest = max((heights[key] for key in line.words if key in heights), default=None)
-        yield from _covers(line, margin * (tallest or text_height(line)))
-    for component in record.components:
-        yield from _covers(component, margin * text_height(component))
+def redaction_calls(recipe: str, overrides: Overrides, *, matching: bool) -> list[Call]:
+    """The recipe with a reader, or else with options that favour recall at least this much."""
+    first, *rest = recipe_calls(recipe, overrides, read=matching)
+    if not matching and first.stage.name == "textmap":
+        own = first.options(Record(recipe=recipe, image=""))
+        recall = {
+            key: (max if key == "detail" else min)(value, getattr(own, key))
+            for key, value in RECALL.items()
+        }
+        first = replace(first, given={**recall, **first.given})
+    return [first, *rest]
 
 
-def redacted_file(
-    calls: Sequence[Call], margin: float, color: tuple[int, ...], suffix: str | None, task: Task
-) -> Encoded:
-    """Made from the pixels alone. By default a JPEG stays one, and all else becomes PNG."""
-    record = task.record
-    if record.frame is not None:
-        raise InputError(f"{record.label}: this is video, and only still images can be redacted")
-    picture = detected(task, calls)
-    for call in _further_calls(calls[0], record, picture.bounds) if task.origin is None else ():
+def refusing_video(tasks: Iterable[Task]) -> Iterator[Task]:
+    """One error for each clip. A miss is rare in a frame, but nearly certain in thousands."""
+    refused = None
+    for task in tasks:
+        record = task.record
+        if record.error is not None or kind_of_record(record) != "video":
+            refused = None
+            yield task
+        elif record.image != refused:
+            refused = record.image
+            record.fail(f"{record.image}: video cannot be redacted safely; `erase` takes it")
+            yield replace(task, origin=None)
+
+
+def _blank(picture: Picture) -> Record:
+    return Record(recipe="fused", image="", width=picture.width, height=picture.height)
+
+
+def _run(calls: Iterable[Call], picture: Picture) -> Record:
+    record = _blank(picture)
+    for call in calls:
         call.run(record, picture)
-    pixels = np.require(picture.whole(), requirements=["C", "W"])  # In place, as it may be huge.
-    for cover in covers(record, margin):
-        fill(pixels, cover, color)
-    own = Path(record.image).suffix
-    return encode(pixels, suffix or (own if own.lower() in JPEG_SUFFIXES else ".png"))
+    return record
 
 
-def _covers(item: Item, margin: float) -> Iterator[np.ndarray]:
-    points = polygon_of(item)
-    shapes = [points]
-    if (*points.min(axis=0), *points.max(axis=0)) != item.box:
-        shapes.append(box_corners(item.box))  # The user changed one and not the other.
-    for shape in shapes:
-        ring = shapely.linestrings([*shape, shape[0]])
-        reach = max(margin, LEAST_MARGIN)
-        wider = ring.buffer(reach, cap_style="square", join_style="mitre", mitre_limit=2)
-        yield np.asarray(wider.exterior.coords)
+def _rows_of_print(picture: Picture) -> list[np.ndarray]:
+    """Widened, since a row spans only its small letters."""
+    return [widened(row, 0.3 * thickness(row)) for row in box_corners(stroke_rows(picture))]
+
+
+def _add_missed_rows(record: Record, picture: Picture) -> None:
+    """As words, so that print which the recipe passed over is either read or covered."""
+    known = np.zeros((record.height, record.width), np.uint8)
+    for polygon in covers(record, 0.2):
+        fill(known, polygon)
+    for row in _rows_of_print(picture):
+        if _bare_share(known, row) > BARE_SHARE:
+            box = box_corners(np.r_[row.min(axis=0), row.max(axis=0)])
+            shape = outline(box, 0, record.width, record.height)
+            record.words.append(Word(id=record.new_id(), **shape))
+
+
+def _bare_share(covered: np.ndarray, polygon: ArrayLike) -> float:
+    box: Box = window_around(polygon, 0, *covered.shape[::-1])
+    window = part(covered, box)
+    if window.all():
+        return 0
+    inside = np.zeros_like(window)
+    fill(inside, np.subtract(polygon, box[:2]))
+    return float((inside > window).sum() / max(inside.sum(), 1))

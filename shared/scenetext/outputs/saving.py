@@ -1,10 +1,9 @@
 """Pictures on disk: encoded without metadata, and under their names only once they are whole."""
 
-import itertools
 import logging
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import BinaryIO, NamedTuple, TypeVar
 
 import cv2
 import numpy as np
@@ -14,7 +13,7 @@ from scenetext.core.picture import Picture
 from scenetext.core.records import Record
 from scenetext.io.colors import swap_red_and_blue
 from scenetext.io.filetypes import MEDIA_SUFFIXES
-from scenetext.io.output import write_output
+from scenetext.io.output import open_output, require_good_record
 from scenetext.io.output_folder import OutputFolder
 from scenetext.io.paths import is_among
 from scenetext.io.sources import file_of
@@ -49,47 +48,57 @@ def unbounded(function: Callable[[Record, Picture], Result]) -> Callable[[Record
     return on_whole_picture
 
 
+class Output(NamedTuple):
+    record: Record
+    suffix: str
+    write: Callable[[BinaryIO], object]
+    is_part: bool = True
+    """Whether it holds the record's page or frame alone, and is named after that."""
+
+    @classmethod
+    def of(cls, record: Record, encoded: Encoded) -> "Output":
+        return cls(record, encoded.suffix, lambda file: file.write(encoded.content))
+
+
 class Destination:
     """What `-o` names: a folder, or one file if it has one of `suffixes`."""
 
     def __init__(
         self, path: Path, command: str, inputs: Sequence[str], root: Path, suffixes: Sequence[str]
     ) -> None:
-        self._path, self._root, self._inputs = path, root, inputs
         is_file = path.suffix.lower() in MEDIA_SUFFIXES and not path.is_dir()
-        self.suffix = path.suffix.lower() if is_file else None
-        """Of the one file. None for a folder."""
+        self.root, self._inputs = root, inputs
+        self.single, self.suffix = (path, path.suffix.lower()) if is_file else (None, None)
+        """The one file, and its suffix. None for a folder."""
         if self.suffix and self.suffix not in suffixes:
             raise UsageError(f"{path}: name a folder, or a file ending in {' or '.join(suffixes)}")
-        self._folder = None if is_file else OutputFolder(path, command, inputs)
-        self._used = False
+        self._place = path if is_file else OutputFolder(path, command, inputs)
 
-    def file(self, record: Record, suffix: str, *, parts: bool = True) -> Path:
-        source = file_of(record, self._root)
-        if self._folder is not None:
-            return self._folder.file(record, source, suffix, parts=parts)
-        if self._used:
-            raise UsageError(f"{self._path}: holds one output, but there are more; name a folder")
+    def save(self, outputs: Iterable[Output]) -> None:
+        """One whose input fails midway is reported, and leaves no file."""
+        outputs = iter(outputs)
+        for output in outputs:
+            try:
+                with open_output(self._file(output), sync=self.single is not None) as file:
+                    output.write(file)
+                    # One named file is kept only if no other record needs it, or reads it.
+                    if self.single and next(outputs, None):
+                        message = "holds one output, but there are more; name a folder"
+                        raise UsageError(f"{self.single}: {message}")
+            except InputError as error:
+                log.error("%s", error)
+
+    def save_pictures(self, results: Iterable[tuple[Record, Encoded | None]]) -> None:
+        """A file for each image, page and frame. An error record has none."""
+        checked = require_good_record(results, self.single)
+        self.save(Output.of(record, encoded) for record, encoded in checked if encoded)
+
+    def _file(self, output: Output) -> Path:
+        source, place = file_of(output.record, self.root), self._place
+        if isinstance(place, OutputFolder):
+            return place.file(output.record, source, output.suffix, parts=output.is_part)
         named = {Path(given).resolve() for given in self._inputs}
-        among = self._path.exists() and named & set(self._path.resolve().parents)
-        if among or is_among(self._path, [source, *self._inputs, "-"]):
-            raise UsageError(f"{self._path}: is an input, and would be overwritten")
-        self._used = True
-        return self._path
-
-    def save(self, results: Iterable[tuple[Record, Encoded | None]]) -> None:
-        """Write each picture. An error record has none."""
-        files = self._named(results)
-        # One named file is written only once it is known that no other record needs or reads it.
-        for path, content in list(itertools.islice(files, 2)) if self.suffix else files:
-            write_output(path, content)
-
-    def _named(
-        self, results: Iterable[tuple[Record, Encoded | None]]
-    ) -> Iterator[tuple[Path, bytes | memoryview]]:
-        for record, encoded in results:
-            if encoded is not None:
-                try:
-                    yield self.file(record, encoded.suffix), encoded.content
-                except InputError as error:
-                    log.error("%s", error)
+        is_in_input_folder = place.exists() and named & set(place.resolve().parents)
+        if is_in_input_folder or is_among(place, [source, *self._inputs, "-"]):
+            raise UsageError(f"{place}: is an input, and would be overwritten")
+        return place

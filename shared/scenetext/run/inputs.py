@@ -64,9 +64,7 @@ def _raise(error: InputError) -> "np.ndarray":
     raise error
 
 
-def tasks_from(
-    paths: Iterable[str | Path], recipe: str, reading: Reading, *, stills_only: bool = False
-) -> Iterator[Task]:
+def tasks_from(paths: Iterable[str | Path], recipe: str, reading: Reading) -> Iterator[Task]:
     """`recipe` is for new records. What cannot be read becomes a task with an error record."""
     names = [str(path) for path in paths]
     if "" in names:  # Path takes it for the working directory.
@@ -80,12 +78,12 @@ def tasks_from(
         return
     for name in names or ["-"]:
         if name == "-" or not Path(name).is_dir():
-            yield from _file(name, recipe, reading, stills_only)
+            yield from _file(name, recipe, reading)
             continue
         empty = True
         for inside in media_in(name):
             empty = False
-            yield from _file(inside, recipe, reading, stills_only)
+            yield from _file(inside, recipe, reading)
         if empty:
             yield _failure(name, recipe, f"{name}: no images, PDFs or videos in this folder")
 
@@ -112,15 +110,13 @@ def tasks_from_bytes(content: bytes, recipe: str, reading: Reading) -> Iterator[
         yield _failure("-", recipe, str(error))
 
 
-def _file(name: str, recipe: str, reading: Reading, stills_only: bool) -> Iterator[Task]:
+def _file(name: str, recipe: str, reading: Reading) -> Iterator[Task]:
     kind = kind_of(name)
     if kind != "records":
         name = recorded_path(name, reading.root)
     try:
         if kind == "records":
             yield from _records(name, recipe, reading)
-        elif kind == "video" and stills_only:
-            raise InputError(f"{name}: this command takes still images, not video")
         else:
             yield from _parts(reading.root / name, name, kind, recipe, reading)
     except InputError as error:

@@ -31,7 +31,6 @@ def each_picture(
     overrides: Overrides | None = None,
     implied: Overrides | None = None,
     jobs: int = 0,
-    stills_only: bool = False,
 ) -> Iterator[tuple[Record, Result | None]]:
     """Apply `function` to records and their pixels on `jobs` threads, and yield in input order.
 
@@ -41,11 +40,16 @@ def each_picture(
     """
     paths, reading = list(paths or ()), reading or Reading()
     calls = recipe_calls(recipe, {**(implied or {}), **(overrides or {})})
+    check_overrides_apply(overrides, paths, reading)
+    work = partial(_detect_then, function, calls)
+    return with_progress(run_tasks(work, tasks_from(paths, recipe, reading), jobs))
+
+
+def check_overrides_apply(
+    overrides: Overrides | None, paths: Iterable[str | Path], reading: Reading
+) -> None:
     if overrides and not reading.image_stdin and all(map(_holds_records, paths)):
         raise UsageError("--set has no effect on records: give it to the command that makes them")
-    work = partial(_detect_then, function, calls)
-    tasks = tasks_from(paths, recipe, reading, stills_only=stills_only)
-    return with_progress(run_tasks(work, tasks, jobs))
 
 
 def _holds_records(path: str | Path) -> bool:

@@ -1,0 +1,141 @@
+"""Patterns, and the words that one may match once misreadings are allowed for."""
+
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+import regex
+
+from scenetext.core.errors import UsageError
+from scenetext.core.geometry import extent_of
+from scenetext.core.records import Outlined
+
+LEAST_EVIDENCE = {"": 3, "{s<=1}": 3, "{e<=1}": 4, "{e<=2}": 8}
+"""For each misreading (of case or spaces alone; one wrong character; one edit; two), how many other
+characters the pattern must insist on. So `Smith` matches "Smlth", but `\\S+@\\S+` does not match
+every word for want of one `@`."""
+EVIDENCE_INSIDE_WORD = 8
+"""The same, for a near match that is only part of a run of letters: `Anna` is not in "channel"."""
+UNSURE = 0.5
+"""A word whose reading scores less could be anything."""
+_LENGTH_PER_CHARACTER = 8
+_NEUTRAL = "qz"
+"""Letters that patterns for any letter or any character match, and others seldom do."""
+_TOUCHING = 0.0
+"""Outlines with no more than this between them, in text heights, may be parts of one word."""
+_ENDS_UNFINISHED = regex.compile(r"\w[_/=+\-]$|@$|://$")
+_STARTS_MIDWAY = regex.compile(r"@|[_/=.:\-][\w/]|\.$")
+
+Span = tuple[int, int]
+
+
+def compile_pattern(pattern: str, *, ignore_case: bool = False) -> regex.Pattern[str]:
+    """A regular expression as Python writes them."""
+    try:
+        flags = regex.IGNORECASE if ignore_case else 0
+        return regex.compile(unicodedata.normalize("NFC", pattern), flags)
+    except regex.error as error:
+        raise UsageError(f"{pattern}: not a regular expression: {error}") from error
+
+
+class _Spelling(NamedTuple):
+    """A line's words as one string."""
+
+    text: str
+    spans: list[Span]
+
+    @classmethod
+    def of(cls, texts: Sequence[str], gaps: Sequence[str]) -> "_Spelling":
+        pieces = [text + gap for text, gap in zip(texts, [*gaps, ""], strict=True)]
+        starts = accumulate(map(len, pieces), initial=0)
+        spans = [(start, start + len(text)) for start, text in zip(starts, texts, strict=False)]
+        return cls("".join(pieces), spans)
+
+    def cuts_a_word(self, *places: int) -> bool:
+        inner = [at for at in places for start, end in self.spans if start < at < end]
+        return any(self.text[at - 1 : at + 1].isalnum() for at in inner)
+
+    def words_in(self, start: int, end: int) -> set[int]:
+        return {index for index, span in enumerate(self.spans) if span[0] < end and start < span[1]}
+
+
+class Matcher:
+    """Finds the words of a line that match any of some patterns, or might if read better."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        if "" in patterns:  # As from a shell variable that was never set.
+            raise UsageError("--match is empty, and would cover nothing")
+        self._exact = [compile_pattern(pattern) for pattern in patterns]
+        self._loose = [
+            {e: compile_pattern(f"(?:{pattern}){e}", ignore_case=True) for e in LEAST_EVIDENCE}
+            for pattern in patterns
+        ]
+
+    def words(self, line: Sequence[Outlined], *, unsure: bool = False) -> list[Outlined]:
+        """With `unsure`, also those that were not read well enough to rule a match out."""
+        joins = [_may_be_one(*pair) for pair in pairwise(line)]
+        texts = [unicodedata.normalize("NFC", word.text or "") for word in line]
+        spaced = _Spelling.of(texts, [" "] * (len(line) - 1))
+        mended = _Spelling.of(texts, ["" if is_joined else " " for is_joined in joins])
+        closed = _Spelling.of([text.replace(" ", "") for text in texts], [""] * (len(line) - 1))
+        found = {index for index, word in enumerate(line) if unsure and _is_unsure(word)}
+        for exact, loose in zip(self._exact, self._loose, strict=True):
+            own = {
+                index
+                for spelling in (spaced, mended)
+                for match in exact.finditer(spelling.text)
+                for index in spelling.words_in(*match.span())
+            }
+            for edits, pattern in loose.items():
+                for spelling in (mended, spaced) if edits else (mended, spaced, closed):
+                    # A word that a better match explains gives no reason to cover its neighbours.
+                    for words in _near_matches(pattern, spelling, LEAST_EVIDENCE[edits], own):
+                        own |= words
+            found |= own
+        tokens = list(accumulate((not is_joined for is_joined in joins), initial=0))
+        chosen = {tokens[index] for index in found}
+        return [word for word, token in zip(line, tokens, strict=True) if token in chosen]
+
+
+def _near_matches(
+    pattern: regex.Pattern[str], spelling: _Spelling, least: int, taken: set[int]
+) -> Iterator[set[int]]:
+    tried = set()
+    for match in pattern.finditer(spelling.text, overlapped=True):
+        words = spelling.words_in(*match.span())
+        needed = EVIDENCE_INSIDE_WORD if spelling.cuts_a_word(*match.span()) else least
+        if len(match[0]) >= needed and taken.isdisjoint(words) and (needed, *words) not in tried:
+            tried.add((needed, *words))  # Or a long token would be weighed from each character.
+            if _evidence(match) >= needed:
+                yield words
+
+
+def _evidence(match: regex.Match[str]) -> int:
+    """How many of the matched characters could not have been just any letter.
+
+    A long run that the pattern asks for, as `\\w{32}` does, counts for a little too.
+    """
+    text, (start, end) = match.string, match.span()
+    ends = (at for at in range(start, end) if match.re.fullmatch(text, start, at))
+    shortest = next(ends, end)
+    count = (shortest - start) // _LENGTH_PER_CHARACTER
+    for at in range(start, end):
+        other = next(letter for letter in _NEUTRAL if letter != text[at].lower())
+        changed = text[:at] + other + text[at + 1 :]
+        count += not text[at].isspace() and not match.re.fullmatch(changed, start, end)
+    return count
+
+
+def _is_unsure(word: Outlined) -> bool:
+    return not word.text or (word.text_score is not None and word.text_score < UNSURE)
+
+
+def _may_be_one(first: Outlined, second: Outlined) -> bool:
+    """Whether the gap between them may be no space: it is narrow, or lies at a joining mark."""
+    a, b = (extent_of(word.polygon, first.angle) for word in (first, second))
+    gap = max(b.start - a.end, a.start - b.end) / max(a.height, b.height, 1)
+    before, after = first.text or "", second.text or ""
+    is_at_dot = before.endswith(".") and (after[:1].islower() or after[:1].isdigit())
+    is_at_mark = is_at_dot or _ENDS_UNFINISHED.search(before) or _STARTS_MIDWAY.match(after)
+    return gap <= _TOUCHING or (bool(is_at_mark) and gap < 1)

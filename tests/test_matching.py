@@ -1,0 +1,56 @@
+import pytest
+from handmade import add_word, flat, record_for
+
+from scenetext.core.errors import UsageError
+from scenetext.outputs.matching import Matcher
+
+EMAIL, PHONE = r"\S+@\S+", r"\d{3}-\d{3}-\d{4}"
+
+
+def covered(pattern, line):
+    """In `line`, a space is a real one, and `|` a split with no gap."""
+    record, x = record_for(flat(3000, 50)), 0
+    for word in line.split(" "):
+        for text in word.split("|"):
+            add_word(record, (x, 10, x := x + 10 * len(text), 30), text=text)
+        x += 8
+    return " ".join(word.text for word in Matcher([pattern]).words(record.words))
+
+
+@pytest.mark.parametrize(
+    ("pattern", "line", "expected"),
+    [
+        (EMAIL, "write to: (ann@example.org). Then wait", "(ann@example.org)."),
+        ("Harbour Road", "the Harbour Road gate", "Harbour Road"),
+        (r"\d+", "I sold 12 pools", "12"),
+        # Split
+        (EMAIL, "to ann. berg @ example .org today", "ann. berg @ example .org"),
+        (EMAIL, "to an|n@exam|ple.org today", "an n@exam ple.org"),
+        (r"\d{16}", "card 4111 1111 2222 3333 ends", "4111 1111 2222 3333"),
+        ("Lindqvist", "for Lind qvist only", "Lind qvist"),
+        # Merged, or misread
+        ("Ingrid Lindqvist", "for IngridLindqvist only", "IngridLindqvist"),
+        ("Smith", "Mr Smlth, SMITH and Smth with us", "Smlth, SMITH Smth"),
+        ("José", "for Jose and Jose\u0301 only", "Jose Jose\u0301"),
+        (PHONE, "call 2O2-555-0l42 now", "2O2-555-0l42"),
+        (PHONE, "call 202-555 0142 in 2024", "202-555 0142"),
+        (
+            r"sk_\w{20,}",
+            "use sk 3bab8d88348a7eed8d14f06d3fef now",
+            "sk 3bab8d88348a7eed8d14f06d3fef",
+        ),
+        # Too far
+        (EMAIL, "no address at all", ""),
+        (r"[\w.]+@[\w.]+\.\w+", "see example.org for more", ""),
+        ("Anna", "a channel cannot plan", ""),
+        ("[A-Z]{4}", "only NATO here", "NATO"),
+    ],
+)
+def test_what_a_pattern_covers(pattern, line, expected):
+    assert covered(pattern, line) == expected
+
+
+@pytest.mark.parametrize("pattern", ["", "(unclosed"])
+def test_a_useless_pattern_is_refused(pattern):
+    with pytest.raises(UsageError):
+        Matcher([pattern])

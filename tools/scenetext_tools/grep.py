@@ -1,0 +1,63 @@
+from typing import Annotated
+
+import typer
+
+from scenetext.core.errors import RunError, UsageError, explain
+from scenetext.core.settings import Reading
+from scenetext.recipes import DEFAULT_RECIPE
+from scenetext_tools.options import Inputs, Jobs, Overrides, Recipe
+
+
+def command(
+    pattern: Annotated[
+        str, typer.Argument(help="A phrase, or a regular expression as Python writes them.")
+    ],
+    inputs: Inputs = None,
+    *,
+    ignore_case: Annotated[
+        bool, typer.Option("--ignore-case", "-i", help="Match capitals and small letters alike.")
+    ] = False,
+    names_only: Annotated[
+        bool,
+        typer.Option("--files-with-matches", "-l", help="Print only each matching file's name."),
+    ] = False,
+    fixed: Annotated[
+        bool,
+        typer.Option("--fixed-strings", "-F", help="Take marks such as $ . ( + as they stand."),
+    ] = False,
+    recipe: Recipe = DEFAULT_RECIPE,
+    overrides: Overrides = None,
+    jobs: Jobs = 0,
+    reading: Reading,
+) -> None:
+    """Search the text of images, PDFs, videos or records, and print the lines that match.
+
+    Each comes after its file's name, and its page (from 1) or time. A phrase matches within a
+    line, across its words. In video, a line is printed when it appears.
+
+    As with grep, the exit status is 0 if a line matched, 1 if none did, and 2 after any error.
+
+    Example:
+      scenetext grep -i 'harbour road' examples/pictures
+    """
+    import re
+
+    from scenetext.io.output import open_text
+    from scenetext.outputs.matching import compile_pattern
+    from scenetext.outputs.transcript import matching_rows, read_inputs
+    from scenetext.run.pipeline import parse_overrides
+
+    compiled = compile_pattern(re.escape(pattern) if fixed else pattern, ignore_case=ignore_case)
+    errors, status = [], 1
+    records = read_inputs(inputs or [], reading, recipe, parse_overrides(overrides), jobs)
+    good = (record for record in records if record.error is None or errors.append(record.error))
+    try:
+        with open_text(None) as stream:
+            for line in matching_rows(good, compiled, names_only=names_only):
+                print(line, file=stream, flush=True)
+                status = 0
+    except BrokenPipeError:
+        raise
+    except (RunError, OSError) as error:  # Their usual status, 1, would say "no match".
+        raise UsageError(explain(error)) from error
+    raise typer.Exit(2 if errors else status)
