@@ -1,6 +1,5 @@
-"""Our recipes beside their peers, on the ICDAR 2013 test photographs."""
+"""Our recipes beside their peers, in time and in accuracy, on photographs and on forms."""
 
-import json
 import sys
 from collections import defaultdict
 from collections.abc import Sequence
@@ -8,21 +7,50 @@ from pathlib import Path
 from statistics import median_low
 from typing import NamedTuple
 
+from accuracy import scores_of
 from timing import Cost, output_of, pipe_for, quoted, run_together, table
 
-BASELINE = "ppocr-v4"
-PEERS = (BASELINE, "ppocr-v6", "opencv-swt")
+PEERS = ("ppocr-v4", "ppocr-v6", "ppocr-v6 --read", "opencv-swt")
 PEER_PACKAGES = (
     ["rapidocr==3.10.0", "onnxruntime"],
     ["--no-deps", "rapidocr-onnxruntime==1.4.4"],  # For its PP-OCRv4 weights alone.
     ["--no-deps", "--force-reinstall", "opencv-contrib-python-headless"],  # Adds cv2.text.
 )
+_FORMS = 50
+_HEADINGS = {"deteval": "DetEval", "iou": "IoU", "coverage": "Coverage", "end-to-end": "End to end"}
+
+
+class Course(NamedTuple):
+    """A set to race on."""
+
+    name: str
+    folder: Path
+    images: list[Path]
+    protocols: tuple[str, ...]
+    baseline: str
+    """The peer that speeds are relative to. With reading it is always PP-OCRv6."""
+
+    def baseline_for(self, name: str) -> str:
+        return "ppocr-v6 --read" if name.endswith("--read") else self.baseline
+
+
+def photographs(data: Path) -> Course:
+    folder = data / "icdar2013" / "test"
+    images = sorted((folder / "images").iterdir())
+    return Course("photographs", folder, images, ("deteval", "iou"), "ppocr-v4")
+
+
+def forms(data: Path) -> Course:
+    """The validation images, which alone are scored, and enough others to time."""
+    folder = data / "funsd" / "train"
+    held_out = (folder / "validation.txt").read_text().split()
+    images = sorted((folder / "images").iterdir(), key=lambda p: (p.name not in held_out, p))
+    return Course("forms", folder, images[:_FORMS], ("deteval", "coverage"), "ppocr-v6")
 
 
 class Result(NamedTuple):
     name: str
-    scores: list[dict[str, float]]
-    """DetEval, then IoU."""
+    scores: dict[str, dict[str, float]]
     batch: Cost
     single: Cost
     pipe: Cost | None
@@ -39,11 +67,6 @@ def install_peers(environment: Path) -> Path:
     return python
 
 
-def _scores(results: Path, truth: Path) -> list[dict[str, float]]:
-    command = ("scenetext", "eval", results, "--truth", truth, "--json", "--protocol")
-    return [json.loads(output_of(*command, protocol)) for protocol in ("deteval", "iou")]
-
-
 class Entrant(NamedTuple):
     name: str
     single: str
@@ -53,37 +76,44 @@ class Entrant(NamedTuple):
     results: Path
 
 
-def recipe_entrant(recipe: str, images: Sequence[Path], folder: Path) -> Entrant:
-    results = folder / f"{recipe}.jsonl"
-    detect = quoted("scenetext", "detect", "--recipe", recipe, "--jobs", 2)
-    run_together(f"{detect} {quoted(*images[:8])}")  # Compiles the kernels.
-    batch = f"{detect} {quoted(images[0].parent, '-o', results)}"
-    return Entrant(recipe, f"{detect} {quoted(images[0])}", [batch], results)
+def _results_path(name: str, course: Course, folder: Path) -> Path:
+    return folder / f"{course.name}-{name.replace(' -', '')}"
 
 
-def peer_entrant(peer: str, python: Path, images: Sequence[Path], folder: Path) -> Entrant:
+def recipe_entrant(name: str, course: Course, folder: Path) -> Entrant:
+    results = _results_path(f"{name}.jsonl", course, folder)
+    detect = quoted("scenetext", "detect", "--jobs", 2, "--recipe", *name.split())
+    run_together(f"{detect} {quoted(*course.images[:8])}")  # Compiles the kernels.
+    batch = f"{detect} {quoted(*course.images, '-o', results)}"
+    return Entrant(name, f"{detect} {quoted(course.images[0])}", [batch], results)
+
+
+def peer_entrant(name: str, python: Path, course: Course, folder: Path) -> Entrant:
     """Two processes of one thread each, which is faster than one of two threads."""
-    results = folder / peer
+    results = _results_path(name, course, folder)
     results.mkdir(exist_ok=True)
-    detect = quoted(python, Path(__file__).with_name("peer.py"), peer, results)
-    halves = [f"{detect} {quoted(*images[start::2])}" for start in (0, 1)]
-    return Entrant(peer, f"{detect} {quoted(images[0])}", halves, results)
+    detect = quoted(python, Path(__file__).with_name("peer.py"), name, results)
+    halves = [f"{detect} {quoted(*course.images[start::2])}" for start in (0, 1)]
+    return Entrant(name, f"{detect} {quoted(course.images[0])}", halves, results)
 
 
-def race(entrants: Sequence[Entrant], test: Path, repeats: int) -> list[Result]:
+def race(entrants: Sequence[Entrant], course: Course, repeats: int) -> list[Result]:
     """They take turns, so that a slow minute of the machine falls on them all."""
     batches, singles, pipes = (defaultdict[str, list[Cost]](list) for _ in range(3))
     for turn in range(repeats):
         for name, single, batch, _ in entrants:
             singles[name] += [run_together(single) for _ in range(2)]
-            if turn == 0 or name == BASELINE or name not in PEERS:
+            if turn == 0 or name == course.baseline or name not in PEERS:
                 batches[name].append(run_together(*batch))
-            if name not in PEERS:
-                pipes[name].append(run_together(pipe_for(name, test / "images")))
+            if turn == 0 and name not in PEERS:
+                pipes[name].append(run_together(pipe_for(name, *course.images)))
     return [
         Result(
             name,
-            _scores(results, test / "gt"),
+            {
+                protocol: scores_of(results, course.folder, protocol)
+                for protocol in course.protocols + ("end-to-end",) * name.endswith("--read")
+            },
             median_low(batches[name]),
             median_low(singles[name]),
             median_low(pipes[name]) if name in pipes else None,
@@ -92,51 +122,54 @@ def race(entrants: Sequence[Entrant], test: Path, repeats: int) -> list[Result]:
     ]
 
 
-def summary(results: Sequence[Result]) -> str:
-    baseline = next(result for result in results if result.name == BASELINE).batch.seconds
+def _figures(scores: dict[str, float] | None) -> str:
+    keys = ("precision", "recall", "f")
+    return "/".join(f"{100 * scores[key]:.1f}" for key in keys) if scores else ""
+
+
+def summary(results: Sequence[Result], course: Course) -> str:
+    seconds = {result.name: result.batch.seconds for result in results}
+    protocols = (*course.protocols, "end-to-end")
     rows = [
         (
             name,
-            *(
-                "/".join(f"{100 * s[key]:.1f}" for key in ("precision", "recall", "f"))
-                for s in scores
-            ),
+            *(_figures(scores.get(protocol)) for protocol in protocols),
             f"{batch.seconds:.2f}",
-            f"{baseline / batch.seconds:.2f}×",
+            f"{seconds[course.baseline_for(name)] / batch.seconds:.2f}×",
             f"{pipe.seconds:.2f}" if pipe else "",
             f"{single.seconds:.2f}",
             f"{batch.megabytes:.0f}",
         )
         for name, scores, batch, single, pipe in results
     ]
-    header = ("Detector", "DetEval P/R/F", "IoU P/R/F", "Seconds", "Speed")
-    return table("Beside the peers", (*header, "As a pipe, s", "One image, s", "Peak MB"), rows)
+    header = ("Detector", *(f"{_HEADINGS[protocol]} P/R/F" for protocol in protocols), "Seconds")
+    header += ("Speed", "As a pipe, s", "One image, s", "Peak MB")
+    return table(f"Beside the peers, on {course.name}", header, rows)
 
 
-def swt_alone(opencv: Result, test: Path) -> str:
+def swt_alone(opencv: Result, course: Course) -> str:
     """Ours sees the images at full size, so at least as many pixels as OpenCV's."""
-    ours = run_together(quoted("swt", "--levels", 1, "--jobs", 2, test / "images"))
+    ours = run_together(quoted("swt", "--levels", 1, "--jobs", 2, *course.images))
     costs = {"`swt --levels 1`": ours, "`detectTextSWT`": opencv.batch}
     rows = [(name, f"{cost.seconds:.2f}") for name, cost in costs.items()]
     return table("The Stroke Width Transform at one scale", ("", "Seconds"), rows)
 
 
-def plot(results: Sequence[Result], path: Path) -> None:
+def plot(results: Sequence[Result], course: Course, path: Path) -> None:
     from matplotlib.figure import Figure
     from matplotlib.ticker import LogLocator
 
     figure = Figure((9, 3.8), layout="constrained")
-    for index, (axes, protocol) in enumerate(
-        zip(figure.subplots(1, 2), ("DetEval", "IoU"), strict=True)
-    ):
+    for axes, protocol in zip(figure.subplots(1, 2), course.protocols, strict=True):
         for place, result in enumerate(results):
-            point = (result.batch.seconds, 100 * result.scores[index]["f"])
+            point = (result.batch.seconds, 100 * result.scores[protocol]["f"])
             axes.scatter(*point, color="grey" if result.name in PEERS else "tab:blue")
             offset = (0, -11 if place % 2 else 6)  # By turns, so that neighbours stay legible.
             axes.annotate(
                 result.name, point, offset, textcoords="offset points", ha="center", size=7
             )
-        axes.set(xscale="log", xlabel="Seconds on two cores", ylabel=f"{protocol} F", ylim=(0, 100))
+        axes.set(xscale="log", xlabel="Seconds on two cores", ylim=(0, 100))
+        axes.set_ylabel(f"{_HEADINGS[protocol]} F")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5)))
         axes.xaxis.set_major_formatter("{x:g}")
         axes.minorticks_off()

@@ -1,10 +1,11 @@
-"""Run another detector over images, and write its boxes as an ICDAR 2015 submission.
+"""Run another detector over images, and write its results as an ICDAR 2015 submission.
 
 Run with the peers' own Python (see docs/benchmarks.md): their OpenCV clashes with ours.
 
     python peer.py NAME OUTPUT_FOLDER IMAGE...
 """
 
+import csv
 import sys
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -13,7 +14,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-Detector = Callable[[str], list[np.ndarray]]
+Detector = Callable[[str], list[tuple[np.ndarray, str]]]
+"""From a path to outlines, each with what was read there, if anything."""
 
 
 def _rapidocr(settings: dict[str, object]) -> Detector:
@@ -30,9 +32,11 @@ def _rapidocr(settings: dict[str, object]) -> Detector:
         | settings
     )
 
-    def detect(path: str) -> list[np.ndarray]:
-        boxes = engine(path).boxes
-        return [] if boxes is None else list(boxes)
+    def detect(path: str) -> list[tuple[np.ndarray, str]]:
+        found = engine(path)
+        if (boxes := getattr(found, "boxes", None)) is None:
+            return []
+        return list(zip(boxes, getattr(found, "txts", [""] * len(boxes)), strict=True))
 
     return detect
 
@@ -54,16 +58,20 @@ def ppocr_v6() -> Detector:
     return _rapidocr({})
 
 
+def ppocr_v6_reading() -> Detector:
+    return _rapidocr({"Global.use_cls": True, "Global.use_rec": True})
+
+
 def opencv_swt() -> Detector:
     """`detectTextSWT` in both polarities, with the long side at most 960."""
 
-    def detect(path: str) -> list[np.ndarray]:
+    def detect(path: str) -> list[tuple[np.ndarray, str]]:
         image = cv2.imread(path)
         scale = min(960 / max(image.shape), 1)
         image = cv2.resize(image, None, fx=scale, fy=scale, interpolation=cv2.INTER_AREA)
         chains = [cv2.text.detectTextSWT(image, dark)[2] for dark in (True, False)]
         return [
-            np.array([[x, y], [x + w, y], [x + w, y + h], [x, y + h]]) / scale
+            (np.array([[x, y], [x + w, y], [x + w, y + h], [x, y + h]]) / scale, "")
             for boxes in chains
             if boxes is not None
             for x, y, w, h in boxes.reshape(-1, 4)
@@ -72,12 +80,22 @@ def opencv_swt() -> Detector:
     return detect
 
 
+PEERS = {
+    "ppocr-v4": ppocr_v4,
+    "ppocr-v6": ppocr_v6,
+    "ppocr-v6 --read": ppocr_v6_reading,
+    "opencv-swt": opencv_swt,
+}
+
+
 def main(name: str, output: str, *images: str) -> None:
     cv2.setNumThreads(1)
-    detect = {"ppocr-v4": ppocr_v4, "ppocr-v6": ppocr_v6, "opencv-swt": opencv_swt}[name]()
+    detect = PEERS[name]()
     for image in images:
-        rows = (",".join(str(round(float(v))) for v in box.ravel()) for box in detect(image))
-        Path(output, f"res_{Path(image).stem}.txt").write_text("".join(f"{row}\n" for row in rows))
+        rows = [[*map(round, box.ravel().tolist()), text] for box, text in detect(image)]
+        path = Path(output, f"res_{Path(image).stem}.txt")
+        with path.open("w", encoding="utf-8", newline="") as file:
+            csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(rows)
 
 
 if __name__ == "__main__":

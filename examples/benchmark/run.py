@@ -14,8 +14,18 @@ import accuracy
 import compare
 import extremes
 
-RECIPES = ("fused", "fast", "stroke", "cold", "stroke-paper", "cold-paper")
-PARTS = ("peers", "accuracy", "extremes", "batch", "limits")
+RECIPES = ("fused", "fast", "stroke", "cold", "stroke-paper", "cold-paper", "fused --read")
+PARTS = ("photographs", "forms", "accuracy", "extremes", "batch", "limits")
+
+
+def _race(
+    course: compare.Course, recipes: list[str], peers: list[str], given: argparse.Namespace
+) -> list[compare.Result]:
+    python, folder = compare.install_peers(given.peers_env), given.results
+    rivals = dict.fromkeys([*map(course.baseline_for, recipes), *peers])
+    entrants = [compare.recipe_entrant(recipe, course, folder) for recipe in recipes]
+    entrants += [compare.peer_entrant(peer, python, course, folder) for peer in rivals]
+    return compare.race(entrants, course, given.repeats)
 
 
 def main() -> None:
@@ -30,19 +40,21 @@ def main() -> None:
     given = parser.parse_args()
     os.environ["PATH"] = sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # For the peers; scenetext sees to its own.
-    folder, test = given.results, given.data / "icdar2013" / "test"
+    folder = given.results
     folder.mkdir(parents=True, exist_ok=True)
-    tuned = [recipe for recipe in given.recipes if not recipe.endswith("-paper")]
+    tuned = [recipe for recipe in given.recipes if recipe in RECIPES[:4]]
 
-    tables, results = [], []
-    if "peers" in given.parts:
-        python = compare.install_peers(given.peers_env)
-        images, peers = sorted((test / "images").iterdir()), [compare.BASELINE, *given.peers]
-        entrants = [compare.recipe_entrant(recipe, images, folder) for recipe in given.recipes]
-        entrants += [compare.peer_entrant(p, python, images, folder) for p in dict.fromkeys(peers)]
-        results = compare.race(entrants, test, given.repeats)
-        tables.append(compare.summary(results))
-        tables += [compare.swt_alone(each, test) for each in results if each.name == "opencv-swt"]
+    tables = []
+    if "photographs" in given.parts:
+        course = compare.photographs(given.data)
+        results = _race(course, given.recipes, given.peers, given)
+        tables.append(compare.summary(results, course))
+        tables += [compare.swt_alone(each, course) for each in results if each.name == "opencv-swt"]
+        compare.plot(results, course, folder / "benchmark.png")
+    if "forms" in given.parts:
+        course = compare.forms(given.data)
+        dense = [recipe for recipe in given.recipes if recipe.startswith(("fused", "fast"))]
+        tables.append(compare.summary(_race(course, dense, [], given), course))
     if "accuracy" in given.parts:
         tables.append(accuracy.score_recipes(tuned, given.data, folder))
     if "extremes" in given.parts:
@@ -50,14 +62,12 @@ def main() -> None:
         tables.append(extremes.time_interfaces(tuned, inputs, folder))
         tables.append(extremes.time_outputs(inputs, folder))
     if "batch" in given.parts:
-        tables.append(extremes.time_long_batch(tuned, test / "images"))
+        tables.append(extremes.time_long_batch(tuned, given.data / "icdar2013/test/images"))
     if "limits" in given.parts:
         largest = extremes.make_inputs("largest", folder)
         tables.append(extremes.time_interfaces(tuned, largest, folder))
         tables.append(extremes.time_outputs(largest, folder))
     (folder / "benchmark.md").write_text("\n".join(tables), encoding="utf-8")
-    if results:
-        compare.plot(results, folder / "benchmark.png")
 
 
 if __name__ == "__main__":

@@ -39,9 +39,11 @@ def output_of(*words: object) -> str:
     return subprocess.run(list(map(str, words)), check=True, capture_output=True, text=True).stdout
 
 
-def pipe_for(recipe: str, *inputs: object) -> str:
+def pipe_for(name: str, *inputs: object) -> str:
+    """`name` is a recipe's, perhaps followed by ` --read`."""
+    recipe, _, reads = name.partition(" ")
     first, _, rest = output_of("scenetext", "recipes", recipe).strip().partition(" | ")
-    return f"{first} {quoted(*inputs)} | {rest}"
+    return f"{first} {quoted(*inputs)} | {rest}" + " | read-words" * bool(reads)
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
