@@ -28,14 +28,14 @@ def command(
         Literal["words", "lines"] | None, typer.Option(help="What is scored. Default: the truth's.")
     ] = None,
     limit: Annotated[
-        int, typer.Option(min=0, help="Picture this many of the worst images, and list the rest.")
+        int, typer.Option(min=0, help="Picture and explain this many of the worst images.")
     ] = 300,
     root: Root = Path(),
 ) -> None:
     """Show a run stage by stage, on one self-contained HTML page.
 
     It has a table of what each stage kept and dropped, then the images, worst first. With --truth
-    it names the stage that lost each missed word.
+    it names the stage that lost each missed word, and the score and threshold or the rule.
 
     Example:
       scenetext detect examples/pictures/signs.jpg --keep run -o found.jsonl

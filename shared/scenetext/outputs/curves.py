@@ -36,14 +36,14 @@ def precision_recall_svg(sweeps: Mapping[str, Sweep], title: str) -> Iterator[st
     yield from _axes(step, steps)
     for row, ((name, sweep), color) in enumerate(zip(sweeps.items(), _COLORS, strict=False)):
         points = (place(point.counts) for point in sweep.points if point.counts.detections)
-        threshold, best = sweep.best
-        x, y = place(best)
+        best = sweep.best
+        x, y = place(best.counts)
         yield (
             f'<svg width="{_SIDE}" height="{_SIDE}"><polyline fill="none" stroke="{color}" '
             f'stroke-width="2" points="{" ".join(map(",".join, points))}"/></svg>'
             f'<circle cx="{x}" cy="{y}" r="5" fill="white" stroke="{color}" stroke-width="2"/>'
             f'<text y="{_SIDE + 68 + 20 * row}" text-anchor="start" fill="{color}">'
-            f"F {best.f:.3f} at {threshold:.2f}: {escape(terminal_safe(name))}</text>"
+            f"F {best.counts.f:.3f} at {best.label}: {escape(terminal_safe(name))}</text>"
         )
     yield "</g></svg>\n"
 

@@ -55,13 +55,18 @@ def replayed(record: Record, picture: Picture, entries: Sequence[dict[str, Any]]
     searched = as_searched(record, picture)
     for entry in entries:
         if entry["name"] in STAGES:
-            function = resolve_name(STAGES[entry["name"]].function)
-            try:
-                function(again, searched, options_of(record, entry))
-            except ScenetextError as error:  # A model that is not on this machine, for one.
-                raise InputError(f"{record.label}: cannot run its stages again: {error}") from error
-            again.stages.append(entry)
+            run_again(again, searched, entry)
     return again
+
+
+def run_again(record: Record, searched: Picture, entry: dict[str, Any]) -> None:
+    """Run one of our own stages as an entry of some record's `stages` describes it."""
+    function = resolve_name(STAGES[entry["name"]].function)
+    try:
+        function(record, searched, options_of(record, entry))
+    except ScenetextError as error:  # A model that is not on this machine, for one.
+        raise InputError(f"{record.label}: cannot run its stages again: {error}") from error
+    record.stages.append(entry)
 
 
 def restore_masks(record: Record, picture: Picture) -> None:

@@ -13,11 +13,14 @@ import numpy as np
 
 from scenetext.core.errors import InputError
 from scenetext.core.picture import Picture
-from scenetext.core.records import Item
+from scenetext.core.records import Item, Record
+from scenetext.core.text import terminal_safe
 from scenetext.formats.truth import Level
 from scenetext.io.sources import picture_of
+from scenetext.outputs.loss_reasons import Reason, mismatches, reasons_for
 from scenetext.outputs.review import KINDS, Case, Change, Review, StageTotal, change
 from scenetext.outputs.shapes import polygon_of
+from scenetext.scoring import Protocol
 
 log = logging.getLogger(__name__)
 _THUMBNAIL_PIXELS = 400_000
@@ -26,14 +29,15 @@ _KEY = (
     ("components", "component"),
     ("words", "word"),
     ("lines", "line"),
-    ("dropped", "dropped here, or false"),
+    ("dropped", "dropped here"),
+    ("false", "false"),
     ("found", "labelled and found"),
     ("lost", "labelled and lost"),
     ("ignored", "don't care"),
 )
 
 
-def page(review: Review, root: Path, protocol: str, level: Level, limit: int) -> Iterator[str]:
+def page(review: Review, root: Path, protocol: Protocol, level: Level, limit: int) -> Iterator[str]:
     """The page in pieces. The first `limit` images are pictured, and the others only listed."""
     style = (resources.files("scenetext.outputs") / "report.css").read_text()
     yield (
@@ -50,7 +54,7 @@ def page(review: Review, root: Path, protocol: str, level: Level, limit: int) ->
     if review.unanswered:
         yield (
             f"<details><summary>Labelled images that are not in this run, nor in its scores: "
-            f"{len(review.unanswered)}</summary>{escape(', '.join(review.unanswered))}</details>"
+            f"{len(review.unanswered)}</summary>{_shown(', '.join(review.unanswered))}</details>"
         )
     yield from _stage_table(review.totals, bool(labelled))
     order = "most mistakes" if labelled else "most doubtful words"
@@ -58,24 +62,28 @@ def page(review: Review, root: Path, protocol: str, level: Level, limit: int) ->
     yield "".join(f'<span class="key {name}">{meaning}</span>' for name, meaning in _KEY)
     yield "<p>Click a picture to enlarge it."
     if len(review.cases) > limit:
-        yield f" Only the first {limit} images are pictured; <code>--limit</code> shows more."
-    names = [escape(total.name) for total in review.totals]
+        yield f" Only the first {limit} images are shown in full: see <code>--limit</code>."
+    names = [total.name for total in review.totals]
     for number, case in enumerate(review.cases):
-        yield f"<section><h3>{escape(case.stages[-1].label)}</h3>{_verdict(case)}"
+        yield f"<section><h3>{_shown(case.stages[-1].label)}</h3>{_verdict(case)}"
+        reasons = {}
         try:
             if case.error:
                 raise InputError(case.error)
             if number < limit:
-                yield from _pictures(case, picture_of(case.stages[0], root), number, names, level)
+                picture = picture_of(case.stages[0], root)
+                yield from _pictures(case, picture, number, names, level)
+                reasons = _reasons(case, picture, protocol, level)
         except InputError as error:
             log.error("%s", error)
-            yield f'<p class="error">{escape(str(error))}'
-        yield from _loss_table(case, names)
+            yield f'<p class="error">{_shown(error)}'
+        yield from _mistakes(case, names, reasons, protocol, level)
+        yield from _text_read(case.stages[-1])
         yield "</section>\n"
 
 
 def _row(cells: Iterable[object], tag: str = "td") -> str:
-    return "<tr>" + "".join(f"<{tag}>{cell}" for cell in cells)
+    return "<tr>" + "".join(f"<{tag}>{_shown(cell)}" for cell in cells)
 
 
 def _stage_table(totals: list[StageTotal], scored: bool) -> Iterator[str]:
@@ -93,7 +101,7 @@ def _stage_table(totals: list[StageTotal], scored: bool) -> Iterator[str]:
         scores = [f"{100 * value:.1f}" for value in (counts.precision, counts.recall, counts.f)]
         yield _row(
             [
-                escape(total.name),
+                total.name,
                 *(total.items[kind, what] for kind in kinds for what in Change._fields),
                 *(scores if counts.images else ["–"] * 3 * scored),
                 *(total.lost[cause] for cause in causes),
@@ -135,10 +143,11 @@ def _pictures(
         )
         yield _path("lost", (regions[x.region].polygon for x in case.losses if x.stage == index))
         counts = ", ".join(f"{kind} {n}" for kind in KINDS if (n := len(getattr(record, kind))))
-        yield f"</svg><figcaption><b>{names[index]}</b> {counts or 'nothing'}</figcaption></figure>"
+        yield f"</svg><figcaption><b>{_shown(names[index])}</b> {counts or 'nothing'}"
+        yield "</figcaption></figure>"
     if case.truth:
         lost = {loss.region for loss in case.losses}
-        yield start + _items("dropped", [getattr(case.stages[-1], level)[i] for i in case.false])
+        yield start + _items("false", [getattr(case.stages[-1], level)[i] for i in case.false])
         for index, region in enumerate(regions):
             kind = "ignored" if region.ignore else "lost" if index in lost else "found"
             yield _path(kind, [region.polygon], region.text)
@@ -152,15 +161,48 @@ def _items(name: str, items: Iterable[Item]) -> str:
 
 def _path(name: str, polygons: Iterable[np.ndarray], title: str | None = None) -> str:
     data = "".join("M" + " ".join(f"{v:.0f}" for v in p.ravel().tolist()) + "z" for p in polygons)
-    tip = f"<title>{escape(title)}</title>" if title else ""
+    tip = f"<title>{_shown(title)}</title>" if title else ""
     return f'<path class="{name}" d="{data}">{tip}</path>' if data else ""
 
 
-def _loss_table(case: Case, names: list[str]) -> Iterator[str]:
+def _reasons(case: Case, picture: Picture, protocol: Protocol, level: Level) -> dict[int, Reason]:
+    if case.truth is None or not case.losses:
+        return {}
+    try:
+        return reasons_for(case.truth, case.stages[-1], picture, protocol, level)
+    except InputError as error:
+        log.warning("%s, so the report gives no scores or rules for it", error)
+        return {}
+
+
+def _mistakes(
+    case: Case, names: list[str], reasons: dict[int, Reason], protocol: Protocol, level: Level
+) -> Iterator[str]:
+    last = case.stages[-1]
     if case.truth and case.losses:
-        yield '<table class="losses">' + _row(["Missed", "Box", "Lost at", "Why"], "th")
-        for loss in case.losses:
-            region = case.truth.regions[loss.region]
-            box = " ".join(f"{side:.0f}" for side in region.box)
-            yield _row([escape(region.text or "–"), box, names[loss.stage], loss.cause])
+        regions = [case.truth.regions[loss.region] for loss in case.losses]
+        shortfalls = mismatches(regions, last, protocol, level)
+        yield "<table>" + _row(["Missed", "Box", "Lost at", "Why", "Score or rule"], "th")
+        for loss, region, shortfall in zip(case.losses, regions, shortfalls, strict=True):
+            plain = Reason(names[loss.stage], loss.cause, "" if loss.is_gone else shortfall)
+            yield _row([region.text, _sides(region.box), *reasons.get(loss.region, plain)])
         yield "</table>"
+    if case.false:
+        yield "<details><summary>False</summary><table>" + _row(["Text", "Box", "Score"], "th")
+        for item in (getattr(last, level)[index] for index in case.false):
+            yield _row([item.text, _sides(item.box), item.score])
+        yield "</table></details>"
+
+
+def _text_read(record: Record) -> Iterator[str]:
+    if texts := [item.text for item in record.lines or record.words if item.text]:
+        yield "<details><summary>Text</summary>"
+        yield "".join(f'<p dir="auto">{_shown(text)}' for text in texts) + "</details>"
+
+
+def _sides(box: Iterable[float]) -> str:
+    return " ".join(f"{side:.0f}" for side in box)
+
+
+def _shown(value: object) -> str:
+    return "–" if value is None else escape(terminal_safe(str(value)))

@@ -122,7 +122,8 @@ def review(
         case.truth = truth.get(last.image, last.frame, last.page) if truth else None
         if case.truth is not None:
             case.scores = score_stages(case.truth, case.stages, protocol, level)
-            case.losses = [] if case.error else find_losses(case.truth, case.stages, case.scores)
+            if not case.error:
+                case.losses = find_losses(case.truth, case.stages, case.scores, protocol)
             for total, score in zip(totals, case.scores, strict=True):
                 total.counts += score.counts if score else Counts()
             for loss in case.losses:

@@ -66,15 +66,15 @@ def as_table(evaluation: Evaluation, baseline: Evaluation | None = None, *, per_
 
 
 def _sweep_table(sweep: Sweep) -> Iterator[str]:
-    """Every fifth threshold, the first and the best. The JSON has them all."""
+    """Steps of 0.05, the first and the best. The JSON has them all."""
     points, best = sweep.points, sweep.best
-    shown = [p for p in points if round(100 * p.threshold) % 5 == 0 or p in (points[0], best)]
-    return _counts_table("threshold", [(f"{p.threshold:.2f}", p.counts) for p in shown])
+    shown = [p for p in points if round(1000 * p.threshold) % 50 == 0 or p in (points[0], best)]
+    return _counts_table("threshold", [(p.label, p.counts) for p in shown])
 
 
 def _best_line(sweep: Sweep) -> str:
-    threshold, counts = sweep.best
-    line = f"best threshold: {threshold:.2f}, with f {counts.f:.4f}"
+    counts = sweep.best.counts
+    line = f"best threshold: {sweep.best.label}, with f {counts.f:.4f}"
     if sweep.points[0].threshold > 0 and counts == sweep.points[0].counts:
         line += "; the run holds no lower scores, so detect with a lower threshold to see those"
     return line

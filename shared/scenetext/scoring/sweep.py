@@ -12,13 +12,18 @@ from scenetext.formats.truth import Level, Truth
 from scenetext.scoring.counts import Counts, Protocol
 from scenetext.scoring.records import score_record, scored_kind
 
-THRESHOLDS = tuple(step / 100 for step in range(101))
+THRESHOLDS = tuple(step / 1000 for step in (*range(0, 990, 10), *range(990, 1001)))
+"""Finer at the top, where a sure classifier puts most of its scores."""
 
 
 class SweepPoint(NamedTuple):
     threshold: float
     counts: Counts
     """Of the items that score this much or more, and those without a score."""
+
+    @property
+    def label(self) -> str:
+        return f"{self.threshold:.3f}".removesuffix("0")
 
 
 @dataclass
