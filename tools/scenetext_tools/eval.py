@@ -24,7 +24,7 @@ def command(
     truth: Annotated[
         Path,
         typer.Option(
-            help="A file, folder or zip of labels: ICDAR 2013, 2015 or video, Total-Text,"
+            help="A file, folder or zip of labels: ICDAR 2013, 2015, MLT or video, Total-Text,"
             " MSRA-TD500, SVT, characters, or any format of `export`. A folder of images without"
             " labels stands for pictures without text."
         ),

@@ -66,7 +66,7 @@ class _Labels:
     """What has been read so far. Rows wait until the whole set shows their layout."""
 
     finished: list[Entry] = field(default_factory=list)
-    waiting: list[tuple[File, list[rows.Row]]] = field(default_factory=list)
+    waiting: list[tuple[File, list[rows.LabelRow]]] = field(default_factory=list)
     characters: list[File] = field(default_factory=list)
 
     def add(self, file: File, content: bytes) -> bool:

@@ -52,7 +52,7 @@ class Layout(Enum):
 
 
 @dataclass(slots=True)
-class Row:
+class LabelRow:
     """A line and the numbers that it starts with, of which the last few may belong to its text."""
 
     place: str
@@ -74,20 +74,20 @@ class Row:
         return InputError(f"{self.place}: expected {layout.value}; found {self.line[:80]!r}")
 
 
-def split_rows(file: str, lines: list[str]) -> Iterator[Row]:
+def split_rows(file: str, lines: list[str]) -> Iterator[LabelRow]:
     """The rows that are not blank."""
     rows = (_split_row(f"{file}:{number}", line) for number, line in enumerate(lines, start=1))
     return (row for row in rows if row.line)
 
 
-def mark_padding(files: list[list[Row]]) -> None:
+def mark_padding(files: list[list[LabelRow]]) -> None:
     """A last `,` or `;` is text, unless the whole set has empty cells at the ends of its rows."""
     if all(map(_is_padded, files)):
         for row in (row for rows in files if len(rows) > 1 for row in rows):
             row.padding = row.separator
 
 
-def skip_scripts(rows: list[Row]) -> None:
+def skip_scripts(rows: list[LabelRow]) -> None:
     """ICDAR MLT names the script before every text."""
     scripts = [_SCRIPT.match(row.line, row.starts[-1]) for row in rows]
     if all(scripts) and any(_SCRIPT.match(row.tail) for row in rows):
@@ -95,7 +95,7 @@ def skip_scripts(rows: list[Row]) -> None:
             row.starts[-1] = script.end()
 
 
-def settle_layout(rows: list[Row]) -> Layout:
+def settle_layout(rows: list[LabelRow]) -> Layout:
     """What the rows of a whole set hold. A few damaged rows do not change the answer."""
     if 2 * sum(_is_turned_box(row) for row in rows) > len(rows):
         return Layout.TURNED_BOXES
@@ -107,7 +107,7 @@ def settle_layout(rows: list[Row]) -> Layout:
     return Layout.BARE_POLYGONS if max(sizes, default=0) > 8 else Layout.QUADS
 
 
-def read_regions(rows: list[Row], layout: Layout) -> Truth:
+def read_regions(rows: list[LabelRow], layout: Layout) -> Truth:
     """One file's rows as truth."""
     if layout is Layout.TURNED_BOXES:
         return Truth([_turned_box(row) for row in rows], level="lines")
@@ -118,7 +118,7 @@ def read_regions(rows: list[Row], layout: Layout) -> Truth:
     return Truth([region for region in regions if len(region.polygon) >= 3])
 
 
-def holds_characters(rows: list[Row], *, named_so: bool) -> bool:
+def holds_characters(rows: list[LabelRow], *, named_so: bool) -> bool:
     """Whether rows have a colour, a centre, a box around that centre, and a character."""
     cared = (_split_row(row.place, row.line.removeprefix("#")) for row in rows)
     fitting = sum(map(_is_character, cared))
@@ -146,7 +146,7 @@ def read_characters(file: str, lines: list[str]) -> list[Region]:
     return characters
 
 
-def _split_row(place: str, line: str) -> Row:
+def _split_row(place: str, line: str) -> LabelRow:
     line = line.strip() if line.strip(_PADDING) else ""
     first = _FIRST_SEPARATOR.match(line)
     separator = first[1] or first[2] if first else " "
@@ -157,16 +157,16 @@ def _split_row(place: str, line: str) -> Row:
     while (match := field.match(line, starts[-1])) and match[1] == quote:
         numbers.append(float(match[2].replace(",", ".")))
         starts.append(match.end())
-    return Row(place, line, numbers, starts, separator)
+    return LabelRow(place, line, numbers, starts, separator)
 
 
-def _is_padded(rows: list[Row]) -> bool:
+def _is_padded(rows: list[LabelRow]) -> bool:
     """A spreadsheet pads rows to one width, and a script may end every cell with a separator."""
     widths = {row.line.count(row.separator) for row in rows}
     return len(widths) <= 1 or all(row.line.endswith(row.separator) for row in rows)
 
 
-def _evident_size(row: Row) -> int:
+def _evident_size(row: LabelRow) -> int:
     """How many of a row's numbers are surely coordinates, and not a figure such as 1,234,567."""
     size = len(row.numbers) // 2 * 2
     if size == 10 and (_THOUSANDS.match(row.text_after(8)) or _fifth_corner_strays(row)):
@@ -174,24 +174,24 @@ def _evident_size(row: Row) -> int:
     return size
 
 
-def _fifth_corner_strays(row: Row) -> bool:
+def _fifth_corner_strays(row: LabelRow) -> bool:
     corners = np.reshape(row.numbers[:10], (5, 2))
     extent = np.ptp(corners[:4], axis=0).max()
     return bool(np.ptp(corners, axis=0).max() > 2 * extent)
 
 
-def _is_turned_box(row: Row) -> bool:
+def _is_turned_box(row: LabelRow) -> bool:
     return len(row.numbers) == 7 and row.numbers[1] in (0, 1) and not row.tail
 
 
-def _is_character(row: Row) -> bool:
+def _is_character(row: LabelRow) -> bool:
     if len(row.numbers) < 9 or not row.text_after(9) or max(row.numbers[:3]) > 255:
         return False
     x, y, left, top, right, bottom = row.numbers[3:9]
     return left <= x <= right and top <= y <= bottom
 
 
-def _turned_box(row: Row) -> Region:
+def _turned_box(row: LabelRow) -> Region:
     if not _is_turned_box(row) or min(row.numbers[4:6]) < 0:
         raise row.refuse(Layout.TURNED_BOXES)
     _, difficult, x, y, width, height, radians = row.numbers
@@ -201,7 +201,7 @@ def _turned_box(row: Row) -> Region:
     return labelled_region(row.place, turned, None, ignore=difficult == 1)
 
 
-def _box(row: Row) -> Region:
+def _box(row: LabelRow) -> Region:
     if len(row.numbers) >= 8:
         return _polygon(row, settle_layout([row]))
     if len(row.numbers) < 4:
@@ -209,7 +209,7 @@ def _box(row: Row) -> Region:
     return _inclusive_box(row, start=0)
 
 
-def _inclusive_box(row: Row, start: int) -> Region:
+def _inclusive_box(row: LabelRow, start: int) -> Region:
     left, top, right, bottom = row.numbers[start : start + 4]
     if right < left or bottom < top:
         raise InputError(f"{row.place}: right is less than left, or bottom less than top")
@@ -217,7 +217,7 @@ def _inclusive_box(row: Row, start: int) -> Region:
     return labelled_region(row.place, corners, _text(row, start + 4))
 
 
-def _polygon(row: Row, layout: Layout) -> Region:
+def _polygon(row: LabelRow, layout: Layout) -> Region:
     count = len(row.numbers)
     size = 8 if layout is Layout.QUADS else count // 2 * 2
     if layout is Layout.POLYGONS and count > 8 and row.line[-1].isdigit() and not row.tail:
@@ -232,7 +232,7 @@ def _polygon(row: Row, layout: Layout) -> Region:
     return labelled_region(row.place, row.numbers[:size], _text(row, size), min_corners=1)
 
 
-def _text(row: Row, count: int) -> str:
+def _text(row: LabelRow, count: int) -> str:
     """The rest of the row, less its quotes. ICDAR escapes inner ones, spreadsheets double them."""
     text = row.text_after(count)
     if text.startswith('" ""'):  # A spreadsheet took ICDAR's `, "text"` as it stood, and quoted it.

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from scenetext.core.errors import InputError
 from scenetext.core.picture import Picture
-from scenetext.core.records import Item, Record, mean_score
+from scenetext.core.records import Item, Record, Word, mean_score
 from scenetext.core.stage import flag_of, unmet_conditions
 from scenetext.formats.truth import Level, Region, Truth
 from scenetext.outputs.losses import (
@@ -26,7 +26,7 @@ from scenetext.outputs.replay import as_searched, options_of, replayed, run_agai
 from scenetext.recipes import STAGES
 from scenetext.scoring import Protocol
 from scenetext.scoring.deteval import AREA_PRECISION, AREA_RECALL
-from scenetext.scoring.overlaps import Overlap, find_overlaps
+from scenetext.scoring.overlaps import RegionOverlap, find_overlaps
 from scenetext.scoring.protocols import MIN_IOU
 
 EASED: dict[str, dict[str, Any]] = {
@@ -43,6 +43,7 @@ RULES = {
     "cold": "its edges enclose too few letters",
     "group-lines": "its letters were not linked into a line",
     "cnn-verify": "it fails the paper's four rules",
+    "read-words": "its reading was too unsure for so doubtful a word",
 }
 """What is left when no option brings a word back."""
 _COMES_BACK = 0.2
@@ -80,7 +81,7 @@ def mismatches(
     """How the outlines or texts on each region fall short of the protocol."""
     items = getattr(record, level)
     by_boxes = protocol in ("deteval", "icdar13")
-    on_region: list[list[Overlap]] = [[] for _ in regions]
+    on_region: list[list[RegionOverlap]] = [[] for _ in regions]
     for pair in find_overlaps(regions, [item.polygon for item in items], upright=by_boxes):
         on_region[pair.truth].append(pair)
     for pairs in on_region:
@@ -162,6 +163,8 @@ def _measures(option: str, items: list[Item], record: Record) -> list[float]:
         members = {member for word in words for member in word.components}
         letters = [component for component in record.components if component.id in members]
         return [sum(c.score or 0 for c in letters) if option == "min_evidence" else len(letters)]
+    if option == "min_text_score":
+        return [i.text_score for i in items if isinstance(i, Word) and i.text_score is not None]
     scored = lines if option == "min_mean_score" else items if option.endswith("_score") else []
     return [item.score for item in scored if item.score is not None]
 

@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from scenetext.formats.truth import Region
 from scenetext.scoring.counts import Score
-from scenetext.scoring.overlaps import Ledger, Overlap, find_overlaps, open_ledger
+from scenetext.scoring.overlaps import Ledger, RegionOverlap, find_overlaps, open_ledger
 
 # All three are the competition's values.
 AREA_RECALL = 0.8
@@ -26,8 +26,8 @@ def score_areas(
     """
     overlaps = find_overlaps(truth, detections, upright=True)
     ledger = open_ledger(truth, len(detections), overlaps, ignore_above=AREA_PRECISION)
-    of_truth: dict[int, list[Overlap]] = defaultdict(list)
-    of_detection: dict[int, list[Overlap]] = defaultdict(list)
+    of_truth: dict[int, list[RegionOverlap]] = defaultdict(list)
+    of_detection: dict[int, list[RegionOverlap]] = defaultdict(list)
     for pair in overlaps:
         if ledger.is_free(pair):
             of_truth[pair.truth].append(pair)
@@ -44,7 +44,7 @@ def score_areas(
     return ledger.score()
 
 
-def _sole_partners(overlaps: list[Overlap]) -> list[Overlap]:
+def _sole_partners(overlaps: list[RegionOverlap]) -> list[RegionOverlap]:
     """The qualifying pairs in which neither has another partner, don't-care ones included."""
     pairs = [
         pair
@@ -56,20 +56,20 @@ def _sole_partners(overlaps: list[Overlap]) -> list[Overlap]:
     return [p for p in pairs if per_truth[p.truth] == per_detection[p.detection] == 1]
 
 
-def _match_split(touching: list[Overlap], ledger: Ledger, deteval: bool) -> None:
+def _match_split(touching: list[RegionOverlap], ledger: Ledger, deteval: bool) -> None:
     pieces = [p for p in touching if ledger.is_free(p) and p.area_precision >= AREA_PRECISION]
     if _reaches(sum(p.area_recall for p in pieces), AREA_RECALL, touching, deteval):
         credit = 1.0 if deteval and len(pieces) == 1 else SPLIT_CREDIT
         ledger.match([pieces[0].truth], [p.detection for p in pieces], credit)
 
 
-def _match_merge(touching: list[Overlap], ledger: Ledger, deteval: bool) -> None:
+def _match_merge(touching: list[RegionOverlap], ledger: Ledger, deteval: bool) -> None:
     words = [p for p in touching if ledger.is_free(p) and p.area_recall >= AREA_RECALL]
     if _reaches(sum(p.area_precision for p in words), AREA_PRECISION, touching, deteval):
         ledger.match([p.truth for p in words], [words[0].detection])
 
 
-def _reaches(total: float, threshold: float, touching: list[Overlap], deteval: bool) -> bool:
+def _reaches(total: float, threshold: float, touching: list[RegionOverlap], deteval: bool) -> bool:
     if deteval:
         return len(touching) >= 2 and round(total, 4) >= threshold
     return total >= threshold

@@ -11,7 +11,7 @@ from scenetext.formats.truth import Region
 from scenetext.scoring.counts import Counts, Score
 
 
-class Overlap(NamedTuple):
+class RegionOverlap(NamedTuple):
     """A truth region and a detection that share some area."""
 
     truth: int
@@ -31,7 +31,7 @@ class Ledger:
         self._sizes = len(truth), len(detections)
         self._recall_credit = self._precision_credit = 0.0
 
-    def is_free(self, pair: Overlap) -> bool:
+    def is_free(self, pair: RegionOverlap) -> bool:
         return pair.truth in self.free_truth and pair.detection in self.free_detections
 
     def match(self, truth: list[int], detections: list[int], credit: float = 1.0) -> None:
@@ -49,7 +49,7 @@ class Ledger:
 
 def find_overlaps(
     truth: Sequence[Region], detections: Sequence[ArrayLike], *, upright: bool
-) -> list[Overlap]:
+) -> list[RegionOverlap]:
     """All overlaps, ordered by truth and then detection. `upright` compares bounding boxes.
 
     A spatial index finds the pairs, so that a dense page costs little more than its words.
@@ -64,7 +64,7 @@ def find_overlaps(
     truth_area, found_area = shapely.area(labelled)[rows], shapely.area(found)[columns]
     ratios = shared / truth_area, shared / found_area, shared / (truth_area + found_area - shared)
     fields = (values.tolist() for values in (rows, columns, *ratios))
-    return [Overlap(*values) for values in zip(*fields, strict=True)]
+    return [RegionOverlap(*values) for values in zip(*fields, strict=True)]
 
 
 def covered_shares(
@@ -87,7 +87,7 @@ def covered_shares(
 
 
 def open_ledger(
-    truth: Sequence[Region], detections: int, overlaps: list[Overlap], *, ignore_above: float
+    truth: Sequence[Region], detections: int, overlaps: list[RegionOverlap], *, ignore_above: float
 ) -> Ledger:
     """A ledger less don't-care truth, and less detections more than `ignore_above` inside any."""
     ignored = {
