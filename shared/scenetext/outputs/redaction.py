@@ -32,7 +32,7 @@ scale to use if that was taken already. All chosen on validation images."""
 CHECK = {"threshold": 0.25, "min_score": 0.25, "detail": 0.95, "size": 470}
 CHECKS = 3
 """A check is repeated while it finds anything, up to this many times in all."""
-BARE_SHARE = 0.5
+BARE_SHARE = 0.7
 """Covers look like words themselves, so a find counts only if this much of it lies outside them."""
 SECOND_OPINION = {"min_score": 0.5, "detail": 0.95, "size": 470}
 """With a pattern, what is found with these options is read too."""
