@@ -1,20 +1,26 @@
+import re
+
 import pytest
 from handmade import add_word, flat, record_for
 
 from scenetext.core.errors import UsageError
+from scenetext.core.picture import Picture
 from scenetext.outputs.matching import Matcher
 
 EMAIL, PHONE = r"\S+@\S+", r"\d{3}-\d{3}-\d{4}"
 
 
 def covered(pattern, line):
-    """In `line`, a space is a real one, and `|` a split with no gap."""
-    record, x = record_for(flat(3000, 50)), 0
-    for word in line.split(" "):
-        for text in word.split("|"):
-            add_word(record, (x, 10, x := x + 10 * len(text), 30), text=text)
-        x += 8
-    return " ".join(word.text for word in Matcher([pattern]).words(record.words))
+    """In `line`, a space is a real one, `|` a split with no gap, and `~` an unread underscore."""
+    pixels, x = flat(1000, 50), 0
+    record = record_for(pixels)
+    for text, gap in re.findall(r"([^ |~]+)([ |~]?)", line):
+        pixels[12:26, x : x + 10 * len(text)] = 255
+        add_word(record, (x, 10, x := x + 10 * len(text), 30), text=text)
+        pixels[28:30, x : x + 8 * (gap == "~")] = 255
+        x += 8 * (gap != "|")
+    words = Matcher([pattern]).words(record.words, Picture.of(pixels))
+    return " ".join(word.text for word in words)
 
 
 @pytest.mark.parametrize(
@@ -26,6 +32,7 @@ def covered(pattern, line):
         # Split
         (EMAIL, "to ann. berg @ example .org today", "ann. berg @ example .org"),
         (EMAIL, "to an|n@exam|ple.org today", "an n@exam ple.org"),
+        (EMAIL, "to ann~berg@example.org today", "ann berg@example.org"),
         (r"\d{16}", "card 4111 1111 2222 3333 ends", "4111 1111 2222 3333"),
         ("Lindqvist", "for Lind qvist only", "Lind qvist"),
         # Merged, or misread

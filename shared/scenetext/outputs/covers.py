@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from scenetext.core.geometry import Extent, box_corners, extent_of, text_height
-from scenetext.core.records import Item, Outlined, Record
+from scenetext.core.geometry import box_corners, text_height
+from scenetext.core.records import Item, Record
 from scenetext.outputs.shapes import polygon_of
 
 LEAST_MARGIN = 2
@@ -30,13 +30,6 @@ def covers_of(item: Item, margin: float, height: float | None = None) -> Iterato
     yield widened(points, reach)
     if (*points.min(axis=0), *points.max(axis=0)) != item.box:
         yield widened(box_corners(item.box), reach)  # The user changed one and not the other.
-
-
-def gap_between(first: Outlined, second: Outlined) -> np.ndarray:
-    """What lies between two words of a line, such as a mark that neither outline holds."""
-    a, b = (extent_of(word.polygon, first.angle) for word in (first, second))
-    top, bottom = min(a.top, b.top), max(a.bottom, b.bottom)
-    return Extent(first.angle, min(a.end, b.end), top, max(a.start, b.start), bottom).corners()
 
 
 def widened(points: np.ndarray, reach: float) -> np.ndarray:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import regex
 
 from scenetext.core.errors import UsageError
-from scenetext.core.geometry import extent_of
+from scenetext.core.picture import Picture
 from scenetext.core.records import Outlined
+from scenetext.outputs.gaps import WIDEST_SPLIT, gap_between, shows_space
 
 LEAST_EVIDENCE = {"": 3, "{s<=1}": 3, "{e<=1}": 4, "{e<=2}": 8}
 """For each misreading (of case or spaces alone; one wrong character; one edit; two), how many other
@@ -22,8 +23,6 @@ UNSURE = 0.5
 _LENGTH_PER_CHARACTER = 8
 _NEUTRAL = "qz"
 """Letters that patterns for any letter or any character match, and others seldom do."""
-_TOUCHING = 0.0
-"""Outlines with no more than this between them, in text heights, may be parts of one word."""
 _ENDS_UNFINISHED = regex.compile(r"\w[_/=+\-]$|@$|://$")
 _STARTS_MIDWAY = regex.compile(r"@|[_/=.:\-][\w/]|\.$")
 
@@ -72,9 +71,11 @@ class Matcher:
             for pattern in patterns
         ]
 
-    def words(self, line: Sequence[Outlined], *, unsure: bool = False) -> list[Outlined]:
+    def words(
+        self, line: Sequence[Outlined], picture: Picture, *, unsure: bool = False
+    ) -> list[Outlined]:
         """With `unsure`, also those that were not read well enough to rule a match out."""
-        joins = [_may_be_one(*pair) for pair in pairwise(line)]
+        joins = [_may_be_one(*pair, picture) for pair in pairwise(line)]
         texts = [unicodedata.normalize("NFC", word.text or "") for word in line]
         spaced = _Spelling.of(texts, [" "] * (len(line) - 1))
         mended = _Spelling.of(texts, ["" if is_joined else " " for is_joined in joins])
@@ -131,11 +132,12 @@ def _is_unsure(word: Outlined) -> bool:
     return not word.text or (word.text_score is not None and word.text_score < UNSURE)
 
 
-def _may_be_one(first: Outlined, second: Outlined) -> bool:
-    """Whether the gap between them may be no space: it is narrow, or lies at a joining mark."""
-    a, b = (extent_of(word.polygon, first.angle) for word in (first, second))
-    gap = max(b.start - a.end, a.start - b.end) / max(a.height, b.height, 1)
+def _may_be_one(first: Outlined, second: Outlined, picture: Picture) -> bool:
+    """Whether they may be pieces of one word: they part at a joining mark, or at no space."""
+    gap = gap_between(first, second)
+    if gap.length > WIDEST_SPLIT * gap.height:
+        return False
     before, after = first.text or "", second.text or ""
     is_at_dot = before.endswith(".") and (after[:1].islower() or after[:1].isdigit())
     is_at_mark = is_at_dot or _ENDS_UNFINISHED.search(before) or _STARTS_MIDWAY.match(after)
-    return gap <= _TOUCHING or (bool(is_at_mark) and gap < 1)
+    return bool(is_at_mark) or not shows_space(picture, gap)

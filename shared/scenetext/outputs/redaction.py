@@ -13,7 +13,8 @@ from scenetext.core.geometry import box_corners, outline, text_height, thickness
 from scenetext.core.picture import Picture
 from scenetext.core.records import Box, Record, Word
 from scenetext.outputs.copies import Gap, kind_of_record
-from scenetext.outputs.covers import covers, covers_of, gap_between, widened
+from scenetext.outputs.covers import covers, covers_of, widened
+from scenetext.outputs.gaps import gap_between
 from scenetext.outputs.marks import marks_on_plain_ground
 from scenetext.outputs.shapes import fill, part, window_around
 from scenetext.outputs.transcript import lines_of, read
@@ -70,7 +71,7 @@ class Redaction:
         is_given = task.origin is not None
         if is_given and self.matcher:
             picture = read(task, self.calls)
-            polygons = self._over(task.record, unsure=True)
+            polygons = self._over(task.record, picture, unsure=True)
         else:
             picture, polygons = task.picture(), list(covers(task.record, self.margin))
         if self.as_given and isinstance(task, Gap):
@@ -132,21 +133,22 @@ class Redaction:
         reader.run(first, picture)
         grouping = stage_call("group-lines", {}, "fast")
         second = _run([self._textmap(SECOND_OPINION), grouping, reader], picture)
+        found = self._over(first, picture, unsure=True) + self._over(second, picture, unsure=False)
         canvas = Canvas(picture, self.color)
-        canvas.cover([*given, *self._over(first, unsure=True), *self._over(second, unsure=False)])
+        canvas.cover([*given, *found])
         return canvas
 
-    def _over(self, record: Record, *, unsure: bool) -> list[np.ndarray]:
+    def _over(self, record: Record, picture: Picture, *, unsure: bool) -> list[np.ndarray]:
         """Covers for the matches, for the gaps inside them, and perhaps for `unsure` words."""
         polygons = []
         for line in lines_of(record):
-            chosen = self.matcher.words(line.words, unsure=unsure) if self.matcher else []
+            chosen = self.matcher.words(line.words, picture, unsure=unsure) if self.matcher else []
             for word in chosen:
                 polygons += covers_of(word, self.margin)
             ids = {word.id for word in chosen}
             for pair in pairwise(line.words):
                 if all(word.id in ids for word in pair):
-                    polygons.append(gap_between(*pair))
+                    polygons.append(gap_between(*pair).corners())
         return polygons
 
 
