@@ -34,6 +34,15 @@ _PLAIN = re.compile(
     r"^(Noto|Liberation|Roboto|DejaVu|Nimbus|OpenSans|PT|Lohit|NanumGothic"
     r"|Carlito|Caladea|Inter|Lato|Free|Cantarell|EBGaramond|cmun|C059|P052)"
 )
+# Arrows, technical signs, shapes, dingbats, transport signs, and the start of Font Awesome's icons.
+_PICTOGRAMS = (
+    (0x2190, 0x219A),
+    (0x23CE, 0x23FB),
+    (0x25A0, 0x25C8),
+    (0x2600, 0x2776),
+    (0x1F680, 0x1F6C0),
+    (0xF000, 0xF031),
+)
 _UNASSIGNED = "\U0010fffd"
 
 
@@ -116,11 +125,11 @@ class Fonts:
         self._weights = {name: _weights(faces) for name, faces in self.faces.items()}
 
     def _enrol(self, path: Path, scripts: Sequence[Script]) -> None:
-        if _NOT_LETTERS.search(path.name):
-            # Arrows, dingbats, transport signs, and the start of Font Awesome's icons.
-            spans = ((0x2190, 0x219A), (0x2600, 0x2776), (0x1F680, 0x1F6C0), (0xF000, 0xF031))
-            marks = (chr(code) for span in spans for code in range(*span))
+        has_letters = not _NOT_LETTERS.search(path.name)
+        if not has_letters or covers(path, "☎✈"):
+            marks = (chr(code) for span in _PICTOGRAMS for code in range(*span))
             self.pictograms += [(path, mark) for mark in marks if covers(path, mark)]
+        if not has_letters:
             return
         for script in scripts:
             if covers(path, script.probe):

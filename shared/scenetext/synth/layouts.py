@@ -237,8 +237,9 @@ def scattered(rng: Random, sheet: Sheet, area: Area, style: Style) -> None:
     while (room := int(area.bottom - y)) > 2 * style.size:
         x, tall = area.left + rng.uniform(0, 60), rng.randint(2 * style.size, 9 * style.size)
         tall = min(tall, room)
+        kinds = rng.choice((("icon",), ("token", "token", "icon", "square", "bars")))
         while (free := int(area.right - x)) > tall:
-            kind = rng.choice(("token", "token", "icon", "icon", "square", "bars"))
+            kind = rng.choice(kinds)
             if kind == "token":
                 text = rng.choice((tokens.token(rng), tokens.amount(rng), tokens.secret(rng, 99)))
                 x = sheet.write(
@@ -246,7 +247,7 @@ def scattered(rng: Random, sheet: Sheet, area: Area, style: Style) -> None:
                 )
             else:
                 if kind == "icon":
-                    mask = pictogram(rng, sheet.fonts, rng.randint(style.size, tall * 3 // 4))
+                    mask = pictogram(rng, sheet.fonts, min(rng.randint(12, 48), tall))
                 elif kind == "square":
                     mask = square_code(rng, tall)
                 else:

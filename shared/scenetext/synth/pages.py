@@ -23,7 +23,7 @@ _ON_PAPER = {
     layouts.form: 12,
     layouts.receipt: 12,
     layouts.vertical_prose: 9,
-    layouts.scattered: 8,
+    layouts.scattered: 11,
     layouts.terminal: 3,
 }
 _ON_SCREEN = {
@@ -32,7 +32,7 @@ _ON_SCREEN = {
     layouts.code: 15,
     layouts.controls: 14,
     layouts.prose: 12,
-    layouts.scattered: 9,
+    layouts.scattered: 12,
     layouts.chat: 5,
 }
 _EMS = (11, 12, 13, 13, 14, 14, 15, 16, 16, 18, 20, 22, 26, 32)

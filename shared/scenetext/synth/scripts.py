@@ -51,8 +51,8 @@ def dictionary_word(rng: Random) -> str:
 
 def _latin(rng: Random) -> list[str]:
     kind = rng.random()
-    if kind < 0.04:
-        return [rng.choice("Ia")]
+    if kind < 0.06:
+        return [rng.choice("IIa")]
     if kind < 0.3:
         return list(rng.choice(COMMON_WORDS.split()))
     word = dictionary_word(rng)

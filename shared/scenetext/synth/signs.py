@@ -11,6 +11,7 @@ from scenetext.synth.backdrops import add_distractor
 from scenetext.synth.canvas import Canvas
 from scenetext.synth.fonts import Fonts
 from scenetext.synth.scripts import LATIN, Script
+from scenetext.synth.symbols import arrow, pictogram
 from scenetext.synth.typeset import Galley, Style, display_style, plain_style
 from scenetext.synth.warp import bend, corners, random_angle, shift, transform, view, zoom
 
@@ -113,11 +114,19 @@ def _set_lines(
     align = rng.choice((0, 0, 0.5, 0.5, 0.5, 1))
     gap = rng.choice((0.06, 0.12, 0.2, 0.3, 0.45, 0.8))
     first_size, bottom = style.size, 0.0
+    points_ways, before = rng.random() < 0.25, rng.random() < 0.4
     for _ in range(count):
         if runs := style.line(rng, measure, rng.choice((1, 2, 3, 6))):
             shapes = [shape for run in runs for _, shape in run]
             baseline = bottom + gap * style.size - min(shape.top for shape in shapes)
-            galley.add_line(style, runs, -align * style.width(runs), baseline)
+            left, width = -align * style.width(runs), style.width(runs)
+            galley.add_line(style, runs, left, baseline)
+            if points_ways:
+                side = round(style.size * rng.uniform(0.7, 1.15))
+                mask = arrow(rng, side) if rng.random() < 0.7 else pictogram(rng, fonts, side)
+                space = style.size * rng.uniform(0.3, 1.6)
+                x = left - space - mask.shape[1] if before else left + width + space
+                galley.add_symbol(mask, x, baseline - 0.35 * style.size - len(mask) / 2)
             bottom = baseline + max(shape.top + shape.ink.shape[0] for shape in shapes)
         if rng.random() < 0.3:  # A subheading, or a translation.
             size = max(SET_EM[0] - 4, round(first_size * rng.uniform(0.45, 1.1)))

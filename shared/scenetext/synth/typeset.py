@@ -130,6 +130,7 @@ class Galley:
 
     _words: list[list[tuple[str, Glyph, int, int]]] = field(default_factory=list)
     _least_sides: list[float] = field(default_factory=list)
+    _symbols: list[tuple[str, Glyph, int, int]] = field(default_factory=list)
 
     def add_line(self, style: Style, runs: list[Run], x: float, baseline: float) -> None:
         for run in runs:
@@ -153,11 +154,15 @@ class Galley:
         self._words.append(placed)
         self._least_sides.append(_LEAST_SIDE * pitch)
 
+    def add_symbol(self, mask: NDArray[np.uint8], left: float, top: float) -> None:
+        """Ink that is painted as the letters are, but is no word."""
+        self._symbols.append(("", Glyph(mask, 0, 0, 0), round(left), round(top)))
+
     def block(self, margin_x: int, margin_y: int) -> Block | None:
         """Just large enough for the words and these margins. None if nothing was set."""
         if not self._words:
             return None
-        boxes = np.array([_bounds(placed) for placed in self._words])
+        boxes = np.array([_bounds(placed) for placed in (*self._words, self._symbols) if placed])
         margin = np.array([margin_x, margin_y])
         origin = boxes[:, :2].min(axis=0) - margin
         return self.page(*(boxes[:, 2:].max(axis=0) + margin - origin).tolist(), origin.tolist())
@@ -181,6 +186,10 @@ class Galley:
                 np.maximum(ink[window], shape.ink, out=ink[window])
                 labels[window][shape.ink > 96] = label
                 label += 1
+        for _, shape, x, y in self._symbols:
+            ink[y - origin[1] :, x - origin[0] :][: len(shape.ink), : shape.ink.shape[1]] = (
+                shape.ink
+            )
         return Block(ink, labels, words) if words else None
 
 

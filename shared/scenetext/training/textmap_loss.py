@@ -9,6 +9,8 @@ from scenetext.training.textmap_targets import Target
 
 _SPACE_WEIGHT = 3.0
 """Words that run together are the commonest error, so the spaces between them count extra."""
+_BREAK_WEIGHT = 6.0
+"""So do the places where a token's core is about to break, which are few among its cells."""
 _GAP_SHARE = 0.2
 """The part of a line's core that may be gaps between words."""
 
@@ -27,8 +29,11 @@ def _mask_loss(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
 
 
 def _core_weights(logits: Tensor, targets: Tensor) -> Tensor:
-    """More on known spaces, and none on the least confident cells along a labelled line."""
-    weight = targets[:, Target.WEIGHT] * (1 + _SPACE_WEIGHT * targets[:, Target.SPACE])
+    """More on known spaces and false ones; none on the least sure cells of a labelled line."""
+    breaks = targets[:, Target.TOKEN] * (targets[:, Target.CORE] - logits.detach().sigmoid()).relu()
+    breaks *= functional.avg_pool2d(targets[:, Target.CORE], 3, 1, 1) > 0.4  # Not along its rim.
+    extra = _SPACE_WEIGHT * targets[:, Target.SPACE] + _BREAK_WEIGHT * breaks
+    weight = targets[:, Target.WEIGHT] * (1 + extra)
     on_lines = targets[:, Target.LINE] * targets[:, Target.CORE] > 0.5
     for crop, line, said in zip(weight, on_lines, logits.detach(), strict=True):
         if line.any():

@@ -37,6 +37,8 @@ class Target(IntEnum):
     SPACE = 9
     """1 between two words that stand close together."""
     RIGHT_TO_LEFT = 10
+    TOKEN = 11
+    """1 on a word with marks or figures inside it, whose gaps look like spaces."""
 
 
 @dataclass(frozen=True)
@@ -73,12 +75,13 @@ class Labels:
     boxes: np.ndarray
     thickness: np.ndarray
     shortness: np.ndarray
-    """From 1 for a long word to 1.8 for a lone character, whose core is easily outvoted."""
+    """From 1 for a long word to 2.5 for a lone character, whose core is easily outvoted."""
     direction: np.ndarray
     ignored: np.ndarray
     is_line: np.ndarray
     """Whether it may hold several words."""
     right_to_left: np.ndarray
+    is_token: np.ndarray
 
 
 def _thickness(region: Region, outline: shapely.Geometry) -> float:
@@ -118,11 +121,12 @@ def labels_of(truth: Truth) -> Labels:
         Polygons.of(list(map(_reach, outlines, top_edges, thickness))),
         np.array([region.box for region in truth.regions]).reshape(-1, 4),
         thickness,
-        np.sqrt(3.25 / lengths).clip(min=1),
+        np.where([len(text) == 1 for text in texts], 2.5, np.sqrt(3.25 / lengths).clip(min=1)),
         np.array(top_edges).reshape(-1, 2),
         np.array([region.ignore for region in truth.regions], bool),
         np.array([truth.level == "lines" or " " in text for text in texts], bool),
         np.array([_reads_leftward(text) for text in texts], bool),
+        np.array([len(text) > 3 and not text[:-1].isalpha() for text in texts], bool),
     )
 
 
@@ -155,6 +159,7 @@ def draw_targets(labels: Labels, matrix: np.ndarray, side: int) -> np.ndarray:
     table[Target.SMALL_WEIGHT, 1:] = np.where(labels.ignored, 0.3, 1) * (thickness >= 2.5)
     table[Target.LINE, 1:] = labels.is_line
     table[Target.RIGHT_TO_LEFT, 1:] = labels.right_to_left
+    table[Target.TOKEN, 1:] = labels.is_token & ~labels.is_line
     targets: np.ndarray = table[:, owner]
     targets[Target.CORE] = cv2.resize(core, (cells, cells), interpolation=cv2.INTER_AREA) / 255
     words = visible[(counts & ~labels.is_line)[visible]].tolist()
