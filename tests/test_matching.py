@@ -38,6 +38,7 @@ def covered(pattern, line):
         # Merged, or misread
         ("Ingrid Lindqvist", "for IngridLindqvist only", "IngridLindqvist"),
         ("Smith", "Mr Smlth, SMITH and Smth with us", "Smlth, SMITH Smth"),
+        (EMAIL, "ann©example.org or bobaexample.org now", "ann©example.org bobaexample.org"),
         ("José", "for Jose and Jose\u0301 only", "Jose Jose\u0301"),
         (PHONE, "call 2O2-555-0l42 now", "2O2-555-0l42"),
         (PHONE, "call 202-555 0142 in 2024", "202-555 0142"),
@@ -49,6 +50,7 @@ def covered(pattern, line):
         # Too far
         (EMAIL, "no address at all", ""),
         (r"[\w.]+@[\w.]+\.\w+", "see example.org for more", ""),
+        (EMAIL, "www.harbour.org https://harbour.org/a.html", ""),
         ("Anna", "a channel cannot plan", ""),
         ("[A-Z]{4}", "only NATO here", "NATO"),
     ],

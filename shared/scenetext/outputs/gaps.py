@@ -23,10 +23,14 @@ def gap_between(first: Outlined, second: Outlined) -> Extent:
 
 
 def shows_space(picture: Picture, gap: Extent) -> bool:
-    """Whether the pixels at a gap hold a blank as wide as a space: no underscore, for one."""
+    """Whether a blank as wide as a space lies there, with no stray point or underscore."""
     start, end = sorted((gap.start, gap.end))
     around = gap._replace(start=start, end=end, bottom=gap.bottom + _UNDERSCORE * gap.height)
     strip = straighten(picture, around.padded(_REACH * gap.height, 0).corners(), _ROWS)
     contrast = np.ptp(cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY), axis=0)
-    inked = np.flatnonzero(np.r_[True, contrast > _BLANK * contrast.max(), True])
-    return bool(np.diff(inked).max() - 1 >= NARROWEST_SPACE * _ROWS / (1 + _UNDERSCORE))
+    inked, height = contrast > _BLANK * contrast.max(), _ROWS / (1 + _UNDERSCORE)
+    inset = round(_REACH * height) + 2
+    if gap.length > 0 and inked[inset:-inset].any():
+        return False
+    widest = np.diff(np.flatnonzero(np.r_[True, inked, True])).max() - 1
+    return bool(widest >= NARROWEST_SPACE * height)

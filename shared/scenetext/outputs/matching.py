@@ -25,6 +25,10 @@ _NEUTRAL = "qz"
 """Letters that patterns for any letter or any character match, and others seldom do."""
 _ENDS_UNFINISHED = regex.compile(r"\w[_/=+\-]$|@$|://$")
 _STARTS_MIDWAY = regex.compile(r"@|[_/=.:\-][\w/]|\.$")
+_LOOK_ALIKES = str.maketrans("©®‐‑–—−‘’", "@@-----''")
+_LOST_AT = regex.compile(r"(?<![\w./@+\-])(?!www\.)([\w.+\-]{2,})[a0oQG]([\w\-]{2,}\.[a-z]{2,})")
+"""An address whose `@` was read as a letter. Addresses are what is most often hidden, and patterns
+for them hang on that one character."""
 
 Span = tuple[int, int]
 
@@ -80,11 +84,12 @@ class Matcher:
         spaced = _Spelling.of(texts, [" "] * (len(line) - 1))
         mended = _Spelling.of(texts, ["" if is_joined else " " for is_joined in joins])
         closed = _Spelling.of([text.replace(" ", "") for text in texts], [""] * (len(line) - 1))
+        restored = _LOST_AT.sub(r"\1@\2", mended.text.translate(_LOOK_ALIKES))
         found = {index for index, word in enumerate(line) if unsure and _is_unsure(word)}
         for exact, loose in zip(self._exact, self._loose, strict=True):
             own = {
                 index
-                for spelling in (spaced, mended)
+                for spelling in (spaced, mended, mended._replace(text=restored))
                 for match in exact.finditer(spelling.text)
                 for index in spelling.words_in(*match.span())
             }
