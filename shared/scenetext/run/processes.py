@@ -1,5 +1,6 @@
 """Forked processes as workers, since threads lose time to the GIL. Linux only."""
 
+import logging
 import multiprocessing
 import os
 import signal
@@ -8,6 +9,7 @@ from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
 from multiprocessing.connection import wait
+from multiprocessing.synchronize import Lock
 
 from scenetext.run.workers import Workers, WorkersLost
 
@@ -15,7 +17,8 @@ from scenetext.run.workers import Workers, WorkersLost
 @contextmanager
 def forked_workers(jobs: int) -> Iterator[Workers]:
     """Enter it before any thread starts or any output is opened: a fork would inherit those."""
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("fork"), _end_with_parent)
+    context = multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(jobs, context, _start_worker, (context.Lock(),))
     # They are all forked at the first task, and keep this mask: Ctrl-C is the parent's to act on.
     before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
     try:
@@ -38,7 +41,11 @@ def forked_workers(jobs: int) -> Iterator[Workers]:
     pool.shutdown()
 
 
-def _end_with_parent() -> None:
+def _start_worker(voice: Lock) -> None:
+    """It ends with its parent, however that ends."""
+    if not voice.acquire(block=False):  # One is enough to say that kernels are being compiled.
+        logging.disable(logging.INFO)
+
     def watch() -> None:
         if parent := multiprocessing.parent_process():
             parent.join()
