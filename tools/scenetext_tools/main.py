@@ -105,6 +105,8 @@ def build_app(
 
 def _run(name: str | None, alone: bool, arguments: Sequence[str]) -> int:
     app = build_app(name, alone, arguments)
+    if "--help" not in arguments:
+        process.allow_large_images()
     try:
         app(arguments, prog_name=name if alone else "scenetext")
     except SystemExit as stop:

@@ -10,8 +10,6 @@ import warnings
 from contextlib import suppress
 from typing import NoReturn
 
-from PIL import Image
-
 _POOLS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "OPENCV_FOR_THREADS_NUM")
 _TRIM_THRESHOLD, _MMAP_THRESHOLD, _ARENA_MAX = -1, -3, -8
 _GRACE = 0.5
@@ -35,9 +33,15 @@ def prepare(*, training: bool) -> None:
     atexit.register(_exit_now)  # The first to be registered runs last.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     warnings.filterwarnings("ignore", module=r"PIL\.")  # Odd metadata; real damage raises.
-    Image.MAX_IMAGE_PIXELS = None  # io.stills has a higher limit of its own.
     gc.set_threshold(50_000)  # Loading numba would otherwise set off hundreds of collections.
     _keep_freed_memory()
+
+
+def allow_large_images() -> None:
+    """`io.stills` has a limit of its own, which is higher than Pillow's."""
+    from PIL import Image
+
+    Image.MAX_IMAGE_PIXELS = None
 
 
 def _interrupt(*_: object) -> NoReturn:

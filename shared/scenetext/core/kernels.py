@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
@@ -24,13 +24,15 @@ _kernels: set[object] = set()
 
 
 def kernel(function: Function) -> Function:
-    folder, host_setting = _folder_for(function), numba.config.CACHE_DIR
+    config: Any = numba.config
+    folder, callers_own = _folder_for(function), config.CACHE_DIR
     # Left to itself, numba would write beside the source. The caller's own functions still may.
-    numba.config.CACHE_DIR = str(folder or "")
+    config.CACHE_DIR = str(folder or "")
     try:
-        compiled = numba.njit(function, nogil=True, error_model="numpy", cache=folder is not None)
+        jit = numba.njit(nogil=True, error_model="numpy", cache=folder is not None)
+        compiled = jit(function)
     finally:
-        numba.config.CACHE_DIR = host_setting
+        config.CACHE_DIR = callers_own
     _kernels.add(compiled)
     return cast(Function, compiled)
 

@@ -58,7 +58,7 @@ def export(
     elif output is None or str(output) == "-":
         raise UsageError(f"{form} has a file for each image: name a folder or a .zip with -o")
     elif output.suffix.lower() == ".zip":
-        with open_output(output, paths) as stream, zipfile.ZipFile(stream, "w") as archive:
+        with open_output(output, paths) as file, zipfile.ZipFile(file, "w") as archive:
             _fill_zip(archive, records, form, output, level, root)
     else:
         check_not_media(output)
