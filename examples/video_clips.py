@@ -39,14 +39,26 @@ Shot = tuple[np.ndarray, dict[int, Region]]
 """A frame, and its words by identity."""
 
 
-def camera(sample: Sample, frames: int, random: np.random.Generator) -> Iterator[Shot]:
-    """A hand-held pan, zoom and roll over a still, with motion blur and sensor noise."""
+def camera(
+    sample: Sample, frames: int, random: np.random.Generator, *, walking: bool = False
+) -> Iterator[Shot]:
+    """A hand-held pan, zoom and roll over a still, with motion blur and sensor noise.
+
+    `walking` comes from so far off that the words are 5 px high, and jolts at each step.
+    """
     still = np.asarray(Image.open(sample.image).convert("RGB"))
     size = np.array(still.shape[1::-1])
     fit = (SIZE / size).max()
     zooms, rolls = fit * random.uniform(1.05, 1.4, 2), random.uniform(-4, 4, 2)
     centres = size / 2 + random.uniform(-0.15, 0.15, (2, 2)) * size
     shake = np.cumsum(random.normal(0, 1.5, (frames, 2)), axis=0) / fit
+    if walking:
+        heights = [np.ptp(region.polygon[:, 1]) for region in sample.truth.regions]
+        zooms = min(5 / np.median(heights), fit / 2) * np.array([1, 4])
+        centres[:] = np.concatenate([r.polygon for r in sample.truth.regions]).mean(axis=0)
+        jolts = random.normal(0, 12, (frames, 2)) * (np.arange(frames) % 13 == 0)[:, None]
+        shake = (shake * fit + np.cumsum(jolts, axis=0)) / zooms[1]
+        shake += random.normal(0, 1.5, (frames, 2)) / zooms[1]
     noise = random.normal(0, 3, (SIZE[1] + frames, SIZE[0], 3)).astype(np.int16)
 
     def view(moment: float) -> np.ndarray:
@@ -58,14 +70,17 @@ def camera(sample: Sample, frames: int, random: np.random.Generator) -> Iterator
         return matrix
 
     for frame in range(frames):
-        exposures = [cv2.warpAffine(still, view(frame + lag), SIZE) for lag in (-0.2, 0.2)]
+        smooth = (
+            cv2.GaussianBlur(still, None, 0.5 / np.hypot(*view(frame)[0, :2])) if walking else still
+        )
+        exposures = [cv2.warpAffine(smooth, view(frame + lag), SIZE) for lag in (-0.2, 0.2)]
         pixels = cv2.addWeighted(exposures[0], 0.5, exposures[1], 0.5, 0)
         regions = {}
         for key, region in enumerate(sample.truth.regions, start=1):
             polygon = cv2.transform(region.polygon[None] - 0.5, view(frame))[0] + 0.5
             inside = polygon.clip(0, SIZE)
             if np.ptp(inside, axis=0).all():
-                cut = np.abs(inside - polygon).max() > 2
+                cut = np.abs(inside - polygon).max() > 2 or (walking and np.ptp(inside[:, 1]) < 8)
                 regions[key] = Region(inside, region.text, region.ignore or cut)
         yield cv2.add(pixels, noise[frame : frame + SIZE[1]], dtype=cv2.CV_8U), regions
 
@@ -120,6 +135,11 @@ def make_clips(data: Path, folder: Path) -> None:
         save(burnt, folder / "subtitles" / f"{name}.mp4")
         ends = np.cumsum(lengths).tolist()
         times += [(name, a, b - 1) for a, b in zip([0, *ends], ends, strict=False)]
+    samples = load_dataset(data / "icdar2013" / "train", "validation")
+    for sample in [sample for sample in samples if len(sample.truth.regions) >= 5][:6]:
+        save(
+            camera(sample, 100, random, walking=True), folder / "walk" / f"{sample.image.stem}.mp4"
+        )
     (folder / "times.json").write_text(json.dumps(times))
 
 
@@ -130,7 +150,7 @@ def scenetext(*arguments: object) -> str:
 
 def measure(folder: Path, recipe: str) -> None:
     print("clips      protocol  detected P/R/F     tracked P/R/F")
-    for kind in ("camera", "subtitles"):
+    for kind in ("camera", "walk", "subtitles"):
         found, tracked = (folder / f"{kind}-{recipe}{end}.jsonl" for end in ("", "-tracked"))
         if not found.exists():
             scenetext("detect", folder / kind, "--recipe", recipe, "-o", found)
@@ -142,6 +162,11 @@ def measure(folder: Path, recipe: str) -> None:
                 "/".join(f"{100 * s[k]:.1f}" for k in ("precision", "recall", "f")) for s in scores
             )
             print(f"{kind:11}{protocol:10}{'     '.join(cells)}")
+        records = map(json.loads, tracked.read_text().splitlines())
+        tracks = {word["track"] for record in records for word in record["words"]}
+        labels = {file: ElementTree.parse(file) for file in (folder / kind).glob("*.xml")}
+        words = {(file, word.get("ID")) for file in labels for word in labels[file].iter("object")}
+        print(f"{kind:11}{len(tracks)} word tracks for {len(words)} words")
 
     rows = list(csv.DictReader(scenetext("track", found, "--summary", "csv").splitlines()))
     spans = [(Path(r["image"]).stem, int(r["first_frame"]), int(r["last_frame"])) for r in rows]

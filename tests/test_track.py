@@ -1,6 +1,7 @@
 import csv
 import io
 import weakref
+from collections import Counter
 
 import cv2
 import numpy as np
@@ -9,10 +10,12 @@ from handmade import add_word, flat, record_for, save_records, write_text
 
 from scenetext.core.picture import Picture
 from scenetext.core.records import Line
+from scenetext.io.record_files import write_records
 from scenetext.outputs.clips import write_clip
 from scenetext.tracking.appearance import Frame
 from scenetext.tracking.summary import SPAN, summarise
 from scenetext.tracking.tracker import track
+from scenetext.tracking.votes import consensus
 
 GROUND = flat(400, 120)
 SCENE = cv2.resize(np.random.default_rng(0).integers(0, 200, (12, 90, 3), np.uint8), (900, 120))
@@ -41,7 +44,7 @@ def test_a_gap_is_bridged_where_the_moving_word_is():
     assert spans(records) == spans(records, "words") == [(0, 24)]
     (word,), (line,) = records[13].words, records[13].lines
     assert word.box == pytest.approx(shot(13, "Harbour", x=108)[0].words[0].box, abs=1)
-    assert word.extra == {"bridged": True} and line.words == [word.id]
+    assert word.extra == {"bridged": True, "moving": True} and line.words == [word.id]
     assert word.track != line.track
 
 
@@ -121,6 +124,76 @@ def test_a_missed_word_goes_back_into_its_line():
         w.track for w in records[8].words
     ]
     assert records[9].lines[0].box == pytest.approx(records[8].lines[0].box, abs=1)
+
+
+def test_a_blurred_jolt_does_not_break_a_track():
+    scene = write_text(np.tile(SCENE, (2, 1, 1)), "Harbour Road", (300, 100), 16)
+    shots, left = [], 100
+    for number in range(20):
+        left += (jolt := {8: 30, 9: -24}.get(number, 3))
+        pixels = cv2.blur(scene[0][:, left : left + 400], (max(abs(jolt) // 3, 1), 1))
+        record = record_for(pixels, "v.mp4", frame=number, time=number / 25)
+        add_word(record, tuple(np.subtract(scene[1], (left, 0, left, 0)).tolist()), line=True)
+        shots.append((record, pixels))
+    assert spans(tracked(shots), "words") == [(0, 19)]
+
+
+def test_a_word_is_not_filled_in_once_it_has_left_the_frame():
+    scene, box = write_text(SCENE, "Harbour", (100, 40))
+    shots = []
+    for number in range(30):
+        left = 12 * number
+        record = record_for(scene[:, left : left + 400], "v.mp4", frame=number, time=number / 25)
+        if box[0] > left:
+            add_word(record, (box[0] - left, box[1], box[2] - left, box[3]))
+        shots.append((record, scene[:, left : left + 400].copy()))
+    last = max(record.frame for record in tracked(shots) if record.words)
+    assert box[0] < 12 * last <= (box[0] + box[2]) / 2
+
+
+@pytest.mark.parametrize(
+    ("text", "speed", "detected", "read", "frames"),
+    [
+        ("»", 3, 2, None, 0),
+        ("8", 3, 2, "8", 30),
+        ("8", 3, 1, None, 30),
+        ("8", 0, 2, None, 30),
+        ("Harbour", 3, 2, None, 30),
+    ],
+)
+def test_only_a_lone_moving_mark_that_flickers_is_dropped(text, speed, detected, read, frames):
+    shots = [shot(n, text, x=30 + speed * n, detected=n % detected == 0) for n in range(30)]
+    for record, _ in shots:
+        for word in record.words:
+            word.text = read
+    assert sum(len(record.words) for record in tracked(shots)) == frames
+
+
+@pytest.mark.parametrize(
+    ("readings", "expected"),
+    [
+        ({"Yes, am.": 5, "Yes, I am.": 3, "- Yes, am.": 2, "- Yes, I am": 2}, "- Yes, I am."),
+        ({"8ay 4": 3, "Bay A": 2, "Bav 4": 2}, "Bay 4"),
+        ({"It leaves": 8, "It t leaves": 1, "It leaves Q": 1}, "It leaves"),
+        ({}, None),
+    ],
+)
+def test_each_character_goes_to_a_vote(readings, expected):
+    assert consensus(Counter(readings)) == expected
+
+
+def test_a_lost_array_file_fails_its_own_frame_and_ends_no_track(sh, tmp_path):
+    shots = [shot(n, "Harbour") for n in range(12)]
+    with (tmp_path / "v.mp4").open("wb") as file:
+        write_clip([(record.time, pixels) for record, pixels in shots], file)
+    for record, _ in shots:
+        record.arrays["notes"] = {"values": np.arange(record.frame)}
+    write_records([record for record, _ in shots], tmp_path / "r.jsonl", tmp_path)
+    sorted((tmp_path / "r.jsonl.arrays").iterdir())[5].unlink()
+    records = sh("scenetext track r.jsonl", status=1).records
+    assert [record["frame"] for record in records if "error" in record] == [5]
+    assert [record["frame"] for record in records] == list(range(12))
+    assert len({word["track"] for record in records for word in record["words"]}) == 1
 
 
 def test_clips_are_kept_apart_and_other_records_pass_in_order():

@@ -31,6 +31,7 @@ def each_picture(
     overrides: Overrides | None = None,
     implied: Overrides | None = None,
     jobs: int = 0,
+    read: bool = False,
 ) -> Iterator[tuple[Record, Result | None]]:
     """Apply `function` to records and their pixels on `jobs` threads, and yield in input order.
 
@@ -39,7 +40,7 @@ def each_picture(
     `overrides` are the user's, and `implied` the command's own.
     """
     paths, reading = list(paths or ()), reading or Reading()
-    calls = recipe_calls(recipe, {**(implied or {}), **(overrides or {})})
+    calls = recipe_calls(recipe, {**(implied or {}), **(overrides or {})}, read=read)
     check_overrides_apply(overrides, paths, reading)
     work = partial(_detect_then, function, calls)
     return with_progress(run_tasks(work, tasks_from(paths, recipe, reading), jobs))

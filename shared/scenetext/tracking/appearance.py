@@ -19,12 +19,16 @@ _REACH = 16
 """How far from the expected place to search, in pixels of the template."""
 _BORDER = 3
 _INSIDE = np.s_[_BORDER:-_BORDER, _BORDER:-_BORDER]
-_UNREST = 0.6
-"""Disagreement forgiven for each unit of change around the text, relative to its contrast."""
 _ALLOWANCE = 0.4
-"""The most that is forgiven, as at a cut behind a subtitle."""
+"""The most disagreement that is forgiven, as at a cut behind a subtitle."""
 _SMEAR = 0.15
 """And this much more once the text has moved, since resampling blurs it."""
+_BLUR = 0.4
+"""And this much for each letter's height that it moves in a frame, up to one."""
+_LEAST_CORRELATION = 0.6
+"""Of moving text as a whole. With all the allowances, leaves could otherwise pass for it."""
+STILL = 0.4
+"""Pixels. A smaller shift is noise."""
 _MOST_PIXELS = 2_500_000
 _THUMBNAIL = (160, 96)
 
@@ -62,7 +66,7 @@ class Template:
 
     def __init__(self, frame: Frame, polygon: np.ndarray, angle: float) -> None:
         extent = extent_of(polygon, angle)
-        letters = max(min(extent.height, 2 * extent.length), 1)
+        self.letter_height = letters = max(min(extent.height, 2 * extent.length), 1)
         step = max(letters / _ROWS, 1)
         self._axes = text_axes(angle).T * step
         self._origin = extent.corners()[0]
@@ -75,18 +79,20 @@ class Template:
     def find(self, frame: Frame, guess: np.ndarray) -> Sighting:
         """The best fit near the shift `guess`."""
         fit = cv2.matchTemplate(self._cut(frame, guess, _REACH), self._pixels, cv2.TM_CCOEFF_NORMED)
-        x, y = cv2.minMaxLoc(fit)[3]
+        _, correlation, _, (x, y) = cv2.minMaxLoc(fit)
         offset = np.array([_summit(fit[y], x), _summit(fit[:, x], y)]) - _REACH
-        return self._compare(frame, guess + self._axes @ offset)
-
-    def _compare(self, frame: Frame, shift: np.ndarray) -> Sighting:
+        shift = guess + self._axes @ offset
         bordered = self._cut(frame, shift, _BORDER)
         change = cv2.absdiff(bordered, self._bordered)
         around = (int(change.sum()) - int(change[_INSIDE].sum())) / (
             change.size - self._pixels.size
         )
-        allowance = min(_UNREST * around / (float(self._pixels.std()) + 1), _ALLOWANCE)
-        allowance += _SMEAR if math.hypot(*shift) > 0.4 else 0
+        # Squared, so that a picture that only drifts behind a subtitle excuses no changed digit.
+        allowance = min((around / (float(self._pixels.std()) + 1)) ** 2, _ALLOWANCE)
+        if (distance := math.hypot(*shift)) > STILL:
+            if correlation < _LEAST_CORRELATION:
+                return Sighting(shift, 0.0)
+            allowance += _SMEAR + _BLUR * min(distance / self.letter_height, 1)
         return Sighting(shift, self._agreement(frame, shift, bordered[_INSIDE]) + allowance)
 
     def _agreement(self, frame: Frame, shift: np.ndarray, pixels: np.ndarray) -> float:
@@ -98,7 +104,7 @@ class Template:
             points = self._points(shift, *(np.arange(side) for side in self._size))
             visible = ((points > 1) & (points < frame.size - 2)).all(axis=2)
             if visible.mean() < 0.5:
-                return 0.0
+                return -math.inf
             products *= visible
         profiles = products.sum(axis=1 if self._size[0] >= self._size[1] else 2)
         window = np.ones(min(self._letter, profiles.shape[1]))

@@ -1,6 +1,9 @@
 """Linking one level's detections, words or lines, into tracks."""
 
-from collections.abc import Sequence
+import math
+import statistics
+from collections import deque
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -8,14 +11,19 @@ import numpy as np
 
 from scenetext.core.geometry import length_and_height
 from scenetext.core.records import Outlined
-from scenetext.tracking.appearance import Frame, Sighting, Template
+from scenetext.core.text import letters_and_digits
+from scenetext.tracking.appearance import STILL, Frame, Sighting, Template
 from scenetext.tracking.options import TrackOptions
 from scenetext.tracking.overlaps import SAME_PLACE, Overlap, overlaps
 
 SLACK = 1e-3
 """Seconds: containers round their times."""
-_SAME_IOU = 0.85
-"""Below this, a detection may take in more than its track did, and that part is checked too."""
+_GROWTH = 0.3
+"""A detection that is longer than the last by this many heights may hold new text."""
+_ONE_GLYPH = 1.4
+"""Heights. Two letters are mostly longer."""
+_STEADY = 2 / 3
+"""The share of its frames in which a lone glyph must be detected."""
 _MEMORY = 1.0
 """For this many seconds a track watches text that its detections have left out."""
 
@@ -35,6 +43,8 @@ class Moment:
 
     time: float
     frame: Frame
+    camera: np.ndarray
+    """How far the scene has moved since the frame before."""
     places: dict["Track", Place] = field(default_factory=dict)
 
 
@@ -44,9 +54,15 @@ class Track:
         """Its latest detection."""
         self.shift, self.velocity = np.zeros(2), np.zeros(2)
         """How far it has moved since, and how fast."""
+        self.in_scene = False
+        """Whether it moves with the scene, unlike a subtitle or a ticker."""
         self.duration = 0.0
         """For how long it has been detected in all."""
         self.confirmed = False
+        self._first_time = now.time
+        self._aspects: deque[float] = deque(maxlen=50)
+        self._travel = np.zeros(2)
+        self.has_moved = False
         self.number: int | None = None
         self._watched, self._watched_time = self.polygon, now.time
         self.remember(now.frame)
@@ -54,6 +70,32 @@ class Track:
     @property
     def polygon(self) -> np.ndarray:
         return np.asarray(self.item.polygon + self.shift)
+
+    def is_stray_mark(self) -> bool:
+        """Whether it is one glyph, moving, unread and often missed: mostly an arrow or an icon."""
+        if not self.has_moved or letters_and_digits(self.item.text or ""):
+            return False
+        is_steady = self.duration >= _STEADY * (self.time - self._first_time)
+        return not is_steady and statistics.median(self._aspects) < _ONE_GLYPH
+
+    def credit(self, duration: float) -> None:
+        """Count its latest detection."""
+        length, height = length_and_height(self.item.polygon)
+        self._aspects.append(length / height)
+        self.duration += duration
+
+    def move(self, shift: np.ndarray, camera: np.ndarray, elapsed: float) -> None:
+        """To where it was seen."""
+        if max(distance := math.hypot(*shift), math.hypot(*camera)) > 2 * STILL:
+            self.in_scene = math.dist(shift, camera) < distance
+        self.shift, self.velocity = self.shift + shift, shift / elapsed
+        self._travel += shift
+        self.has_moved |= math.hypot(*self._travel) > self._template.letter_height / 3
+
+    def steps(self, camera: np.ndarray, elapsed: float) -> tuple[np.ndarray, np.ndarray]:
+        """How far it may have moved: with the camera or at its own speed, the likelier first."""
+        own = self.velocity * elapsed
+        return (camera, own) if self.in_scene else (own, camera)
 
     def take(self, item: Outlined, time: float) -> None:
         watched = self._watched + self.shift
@@ -86,13 +128,15 @@ class Follower:
         self._live: list[Track] = []
 
     def add(self, time: float, frame: Frame, items: Sequence[Outlined]) -> None:
-        now = Moment(time, frame)
+        now = Moment(time, frame, np.zeros(2))
         before = self.moments[-1] if self.moments else now
+        now.camera = frame.camera_shift(before.frame)
         self.close(time - before.time)
         # This frame may come late, as in sampled video: a gap ends at the frame before.
         self._live = [track for track in self._live if self._within_gap(track.time, before.time)]
         self.moments.append(now)
-        seen = {track for track in self._live if self._seek(track, before, now)}
+        sightings = ((track, self._seek(track, before, now)) for track in self._live)
+        seen = {track: found.similarity for track, found in sightings if found}
         polygons = [np.array(item.polygon, float) for item in items]
         pairs = list(overlaps([track.polygon for track in self._live], polygons))
         owners, ended = self._assign(pairs, items, seen)
@@ -100,7 +144,7 @@ class Follower:
             self._live[pair.first]
             for pair in pairs
             if pair.share > SAME_PLACE and pair.second in owners and owners[pair.second].confirmed
-        } - seen
+        } - seen.keys()
         self._live = [track for track in self._live if track not in ended]
         for track in self._live:
             if track in seen and self._within_gap(track.time, time):
@@ -115,45 +159,55 @@ class Follower:
         """Credit the latest frame's detections with the time for which it was shown."""
         for place in self.moments[-1].places.values() if self.moments else []:
             track = place.track
-            track.duration += duration if place.detected else 0
+            if place.detected:
+                track.credit(duration)
             if not track.confirmed and track.duration >= self._options.min_duration - SLACK:
                 track.confirmed = True
                 self._trace_back(track)
 
-    def _seek(self, track: Track, before: Moment, now: Moment) -> bool:
-        """Move the track to where it is now, and say whether it can be seen there."""
+    def _seek(self, track: Track, before: Moment, now: Moment) -> Sighting | None:
+        """Move the track to where it is now. None if it cannot be seen there."""
         elapsed = now.time - before.time
-        found = track.find(now.frame, track.velocity * elapsed)
-        if not self._is_same(found):
-            found = track.find(now.frame, now.frame.camera_shift(before.frame))
-        if self._is_same(found):
-            track.velocity = found.shift / elapsed
-        track.shift = track.shift + track.velocity * elapsed
-        return self._is_same(found)
+        steps = track.steps(now.camera, elapsed)
+        found = self._first_same(track.find(now.frame, step) for step in steps)
+        if found is None:
+            track.shift = track.shift + steps[0]
+        else:
+            track.move(found.shift, now.camera, elapsed)
+        return found
 
     def _assign(
-        self, pairs: list[Overlap], items: Sequence[Outlined], seen: set[Track]
+        self, pairs: list[Overlap], items: Sequence[Outlined], seen: dict[Track, float]
     ) -> tuple[dict[int, Track], set[Track]]:
-        """The track of each detection that continues one, and the tracks whose text has grown."""
+        """The track of each detection that continues one, and the tracks whose text has changed."""
         owners: dict[int, Track] = {}
-        now, grown = self.moments[-1], set()
+        now, changed = self.moments[-1], set()
         for pair in sorted(pairs, key=lambda p: (not self._live[p.first].confirmed, -p.iou)):
             track, item = self._live[pair.first], items[pair.second]
             is_free = track in seen and track not in now.places and pair.second not in owners
             if not is_free or pair.iou < self._min_iou:
                 continue
-            if pair.iou < _SAME_IOU and self._has_grown(track, item):
-                seen.remove(track)
-                grown.add(track)
+            if self._has_grown(track, item) or self._reads_otherwise(track, item, seen[track]):
+                del seen[track]
+                changed.add(track)
                 continue
             self._bridge(track)
             track.take(item, now.time)
             now.places[track] = Place(track, item, track.polygon, True)
             owners[pair.second] = track
-        return owners, grown
+        return owners, changed
+
+    def _reads_otherwise(self, track: Track, item: Outlined, similarity: float) -> bool:
+        """Readings waver, and so do pixels. In still text, half a doubt from each is enough."""
+        if track.has_moved or not (track.item.text and item.text):
+            return False
+        return item.text != track.item.text and similarity < (1 + self._options.similarity) / 2
 
     def _has_grown(self, track: Track, item: Outlined) -> bool:
         """Whether the detection holds text that was not there before, as when a line grows."""
+        length, height = length_and_height(item.polygon)
+        if length < length_and_height(track.item.polygon)[0] + _GROWTH * height:
+            return False
         before, now = self.moments[-2:]
         template = Template(now.frame, np.array(item.polygon, float), item.angle)
         shift = -track.velocity * (now.time - before.time)
@@ -175,15 +229,19 @@ class Follower:
         later = start = self.moments[index]
         for moment in reversed(self.moments[:index]):
             _, item, polygon, _ = later.places[track]
-            step = track.velocity * (moment.time - later.time)
-            found = Template(later.frame, polygon, item.angle).find(moment.frame, step)
-            if not self._within_gap(moment.time, start.time) or not self._is_same(found):
+            template = Template(later.frame, polygon, item.angle)
+            steps = track.steps(-later.camera, moment.time - later.time)
+            found = self._first_same(template.find(moment.frame, step) for step in steps)
+            if not self._within_gap(moment.time, start.time) or found is None:
                 break
             moment.places[track] = Place(track, item, polygon + found.shift, False)
             later = moment
 
     def _within_gap(self, earlier: float, later: float) -> bool:
         return later - earlier <= self._options.gap + SLACK
+
+    def _first_same(self, sightings: Iterable[Sighting]) -> Sighting | None:
+        return next(filter(self._is_same, sightings), None)
 
     def _is_same(self, sighting: Sighting) -> bool:
         return sighting.similarity >= self._options.similarity

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from scenetext.core.boxes import overlapping_pairs
+from scenetext.core.boxes import nms, overlapping_pairs
 
 SAME_PLACE = 0.4
 """Two outlines claim the same text when this share of the smaller lies in the other."""
@@ -32,3 +32,13 @@ def overlaps(first: Sequence[np.ndarray], second: Sequence[np.ndarray]) -> Itera
             if smaller and (shared := cv2.intersectConvexConvex(hulls[one], hulls[other])[0]) > 0:
                 iou = shared / (smaller + larger - shared)
                 yield Overlap(one, other - len(first), iou, shared / smaller)
+
+
+def suppress_overlaps(polygons: Sequence[np.ndarray], keep: int = 0) -> np.ndarray:
+    """The positions of those whose place no earlier one claims. The first `keep` always stay."""
+    pairs = [
+        (pair.first, pair.second + keep)
+        for pair in overlaps(polygons, polygons[keep:])
+        if pair.share > SAME_PLACE and pair.first < pair.second + keep
+    ]
+    return nms(np.array(pairs, int).reshape(-1, 2).T, np.arange(len(polygons)))
