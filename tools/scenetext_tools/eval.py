@@ -83,7 +83,7 @@ def command(
     if plot and plot.suffix.lower() != ".svg":
         raise UsageError(f"{plot}: the plot is SVG, so name it FILE.svg")
     truths, stems = load_truth(truth), read_stems(only) if only else None
-    runs = {" ".join(map(str, results or ["standard input"])): results or []}
+    runs = {" ".join(map(str, results or [])) or "standard input": results or []}
     if baseline:
         runs[f"{baseline} (baseline)"] = [baseline]
     scored = {}

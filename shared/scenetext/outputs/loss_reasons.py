@@ -59,7 +59,7 @@ class Reason(NamedTuple):
 def reasons_for(
     truth: Truth, record: Record, picture: Picture, protocol: Protocol, level: Level
 ) -> dict[int, Reason]:
-    """By position in the truth, for each region that a stage dropped or never proposed."""
+    """By position in the truth, for each missed region. One that is not gone has no `detail`."""
     picture, states = as_searched(record, picture), [replayed(record, picture, [])]
     entries = [entry for entry in record.stages if entry["name"] in STAGES]
     for entry in entries:
@@ -67,10 +67,11 @@ def reasons_for(
     if not entries or _outcome(states[-1]) != _outcome(record):
         raise InputError(f"{record.label}: its stages now give another result")
     scores = score_stages(truth, states[1:], protocol, level)
-    losses = [loss for loss in find_losses(truth, states[1:], scores, protocol) if loss.is_gone]
-    details = {}
-    for turn in {loss.stage for loss in losses}:
-        lost = {x.region: truth.regions[x.region] for x in losses if x.stage == turn}
+    losses = find_losses(truth, states[1:], scores, protocol)
+    gone = [loss for loss in losses if loss.is_gone]
+    details = {loss.region: "" for loss in losses}
+    for turn in {loss.stage for loss in gone}:
+        lost = {x.region: truth.regions[x.region] for x in gone if x.stage == turn}
         details |= _explain(lost, states[turn], states[turn + 1], picture)
     return {x.region: Reason(entries[x.stage]["name"], x.cause, details[x.region]) for x in losses}
 

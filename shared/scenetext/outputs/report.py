@@ -184,8 +184,9 @@ def _mistakes(
         shortfalls = mismatches(regions, last, protocol, level)
         yield "<table>" + _row(["Missed", "Box", "Lost at", "Why", "Score or rule"], "th")
         for loss, region, shortfall in zip(case.losses, regions, shortfalls, strict=True):
-            plain = Reason(names[loss.stage], loss.cause, "" if loss.is_gone else shortfall)
-            yield _row([region.text, _sides(region.box), *reasons.get(loss.region, plain)])
+            stage, cause, detail = reasons.get(loss.region, (names[loss.stage], loss.cause, ""))
+            detail = detail or ("" if loss.is_gone else shortfall)
+            yield _row([region.text, _sides(region.box), stage, cause, detail])
         yield "</table>"
     if case.false:
         yield "<details><summary>False</summary><table>" + _row(["Text", "Box", "Score"], "th")
