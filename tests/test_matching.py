@@ -49,7 +49,7 @@ def covered(pattern, line):
         ),
         # Too far
         (EMAIL, "no address at all", ""),
-        (r"[\w.]+@[\w.]+\.\w+", "see example.org for more", ""),
+        (r"[\w.]+@[\w.]+\.\w+", "see index.txt for more", ""),
         (EMAIL, "www.harbour.org https://harbour.org/a.html", ""),
         ("Anna", "a channel cannot plan", ""),
         ("[A-Z]{4}", "only NATO here", "NATO"),

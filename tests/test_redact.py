@@ -128,7 +128,7 @@ def test_print_is_covered_even_if_the_network_sees_none(quality, tmp_path, monke
 
 
 def test_the_check_covers_what_the_search_left(tmp_path):
-    pixels, box = write_text(flat(400, 200), "HARBOUR", (30, 50), 72)
+    pixels, box = write_text(flat(600, 400), "HARBOUR", (30, 50), 60)
     save_image(tmp_path / "a.png", pixels)
     (task,) = tasks_from([tmp_path / "a.png"], "fast", Reading())
     calls = redaction.redaction_calls("fast", {"textmap.min-score": 1}, matching=False)

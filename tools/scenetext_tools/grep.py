@@ -1,3 +1,4 @@
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
@@ -42,22 +43,29 @@ def command(
     """
     import re
 
+    from scenetext.core.records import Record
     from scenetext.io.output import open_text
     from scenetext.outputs.matching import compile_pattern
     from scenetext.outputs.transcript import matching_rows, read_inputs
     from scenetext.run.pipeline import parse_overrides
 
     compiled = compile_pattern(re.escape(pattern) if fixed else pattern, ignore_case=ignore_case)
-    errors, status = [], 1
-    records = read_inputs(inputs or [], reading, recipe, parse_overrides(overrides), jobs)
-    good = (record for record in records if record.error is None or errors.append(record.error))
+    has_matched = has_failed = False
+
+    def good_records() -> Iterator[Record]:
+        nonlocal has_failed
+        for record in read_inputs(inputs or [], reading, recipe, parse_overrides(overrides), jobs):
+            has_failed |= record.error is not None
+            if record.error is None:
+                yield record
+
     try:
         with open_text(None) as stream:
-            for line in matching_rows(good, compiled, names_only=names_only):
+            for line in matching_rows(good_records(), compiled, names_only=names_only):
                 print(line, file=stream, flush=True)
-                status = 0
+                has_matched = True
     except BrokenPipeError:
         raise
     except (RunError, OSError) as error:  # Their usual status, 1, would say "no match".
         raise UsageError(explain(error)) from error
-    raise typer.Exit(2 if errors else status)
+    raise typer.Exit(2 if has_failed else 0 if has_matched else 1)

@@ -39,7 +39,7 @@ def write_clip(
     first = next(frames)
     with av.open(file, "w", FORMATS[suffix], container_options={"fflags": "+bitexact"}) as output:
         stream = _add_video(output, first[1].shape, crf, source)
-        sound = iter(()) if source is None else _sound(source.container, output)
+        sound = iter(()) if source is None else _sound(_container_of(source), output)
         waiting = next(sound, None)
         for packet in _encoded(itertools.chain([first], frames), stream, _end_of(source)):
             while waiting is not None and _time(waiting) <= _time(packet):
@@ -50,11 +50,15 @@ def write_clip(
             output.mux(packet)
 
 
+def _container_of(stream: VideoStream) -> InputContainer:
+    return cast(InputContainer, stream.container)
+
+
 def _end_of(source: VideoStream | None) -> float:
     """When its last frame ends. Beside sound, the container's length may be the sound's."""
     if source is None or source.container.streams.audio:
         return 0
-    return (source.container.duration or 0) / av.time_base
+    return (_container_of(source).duration or 0) / av.time_base
 
 
 def _add_video(
@@ -68,6 +72,7 @@ def _add_video(
     codec.colorspace, codec.color_range = _BT_709, ColorRange.MPEG
     codec.thread_count = 1  # More would change the bytes from run to run.
     if source is not None:
+        codec.max_b_frames = 0  # With frames out of order, MP4 cuts a held last frame short.
         original = source.codec_context
         codec.color_primaries, codec.color_trc = original.color_primaries, original.color_trc
         if aspect := source.sample_aspect_ratio:
@@ -84,8 +89,7 @@ def _encoded(frames: Frames, stream: VideoStream, end: float) -> Iterator[av.Pac
         for packet in packets:
             packet.duration = step
         if frame is None and packets:
-            last = max(packets, key=lambda packet: packet.pts)
-            last.duration = max(step, round(end / _TICK) - last.pts)
+            packets[-1].duration = max(step, round(end / _TICK) - (packets[-1].pts or 0))
         yield from packets
 
 
@@ -123,13 +127,14 @@ def _sound(source: InputContainer, output: OutputContainer) -> Iterator[av.Packe
         tracks[track.index][0].metadata["language"] = track.language or "und"
     origin = Fraction(source.start_time or 0, av.time_base)
     for packet in source.demux(*source.streams.audio) if tracks else ():
-        stream, is_copied = tracks[packet.stream.index]
-        shift = round(origin / cast(Fraction, packet.stream.time_base))
+        track = cast(av.AudioStream, packet.stream)
+        stream, is_copied = tracks[track.index]
+        shift = round(origin / cast(Fraction, track.time_base))
         if packet.pts is not None and packet.dts is not None:
             packet.pts, packet.dts = packet.pts - shift, packet.dts - shift
         if not is_copied:
             for frame in packet.decode():
-                yield from stream.encode(frame)
+                yield from stream.encode(cast(av.AudioFrame, frame))
         elif packet.size:
             packet.stream = stream
             yield packet

@@ -41,8 +41,10 @@ def inpaint(pixels: np.ndarray, mask: np.ndarray) -> None:
         box = window_around(contour, (_RADIUS + 2) * step, *mask.shape[::-1])
         window, hole = part(pixels, box), part(mask, box)
         size = [math.ceil(side / step) for side in hole.shape[::-1]]
-        small = [cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in (window, hole)]
-        filled = cv2.inpaint(*small, _RADIUS, cv2.INPAINT_NS)
+        small, gone = [
+            cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in (window, hole)
+        ]
+        filled = cv2.inpaint(small, gone, _RADIUS, cv2.INPAINT_NS)
         inside = cv2.fillPoly(np.zeros_like(hole), [contour], (255,), offset=(-box[0], -box[1]))
         np.copyto(
             window, cv2.resize(filled, hole.shape[::-1]), where=(inside & hole)[..., None] > 0

@@ -42,7 +42,7 @@ def _marks(steps: np.ndarray, sharp: int, gentle: int) -> np.ndarray:
     ]
     boxes = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
 
-    clear = cv2.dilate(edges, np.ones((3, 3), np.uint8)) ^ 1
+    clear = cv2.dilate(edges, np.ones((3, 3), np.uint8)) == 0
     around = (boxes + np.array([-1, -1, 1, 1]) * _SURROUNDINGS).clip(0, steps.shape[::-1] * 2)
     ground, flat = _sums(clear, around), _sums(clear & (steps < gentle), around)
     area = (around[:, 2:] - around[:, :2]).prod(axis=1)
@@ -50,5 +50,5 @@ def _marks(steps: np.ndarray, sharp: int, gentle: int) -> np.ndarray:
 
 
 def _sums(mask: np.ndarray, boxes: np.ndarray) -> np.ndarray:
-    table, (left, top, right, bottom) = cv2.integral(mask), boxes.T
+    table, (left, top, right, bottom) = cv2.integral(mask.view(np.uint8)), boxes.T
     return table[bottom, right] - table[top, right] - table[bottom, left] + table[top, left]

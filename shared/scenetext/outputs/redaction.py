@@ -33,8 +33,9 @@ scale to use if that was taken already. All chosen on validation images."""
 CHECK = {"threshold": 0.25, "min_score": 0.25, "detail": 0.95, "size": 470}
 CHECKS = 3
 """A check is repeated while it finds anything, up to this many times in all."""
-BARE_SHARE = 0.7
-"""Covers look like words themselves, so a find counts only if this much of it lies outside them."""
+BARE_SHARE, THICKEST_FIND = 0.7, 0.25
+"""Covers look like words, and several like one huge letter. So a find counts only if this
+much of it lies outside them, and it is under this share of the picture's shorter side."""
 SECOND_OPINION = {"min_score": 0.5, "detail": 0.95, "size": 470}
 """With a pattern, what is found with these options is read too."""
 
@@ -54,7 +55,7 @@ class Canvas:
 
     def picture(self) -> Picture:
         """As it is now."""
-        rows, columns = self.covered.shape
+        rows, columns = self.pixels.shape[:2]
         return Picture(lambda: self.pixels, columns, rows, self._bounds)
 
 
@@ -85,7 +86,10 @@ class Redaction:
 
     def _cover_all(self, picture: Picture, given: list[np.ndarray]) -> Canvas:
         found = _run([*self.calls, *self._further_passes(picture)], picture)
-        marks = box_corners(marks_on_plain_ground(picture))
+        # Most characters lie in a word's cover, so they get their own only if they show.
+        letters = np.reshape([component.box for component in found.components], (-1, 4))
+        marks = box_corners(np.vstack([marks_on_plain_ground(picture), letters]))
+        found.components = []
         canvas = Canvas(picture, self.color)
         canvas.cover([*given, *covers(found, self.margin)])
         showing = [mark for mark in marks if _bare_share(canvas.covered, mark) > 0]
@@ -99,7 +103,8 @@ class Redaction:
     def _still_like_text(self, canvas: Canvas) -> Iterator[np.ndarray]:
         picture = canvas.picture()
         words = _run([self._textmap(CHECK)], picture).words
-        outlines = [np.array(word.polygon) for word in words]
+        thickest = THICKEST_FIND * min(picture.width, picture.height)
+        outlines = [np.array(word.polygon) for word in words if thickness(word.polygon) < thickest]
         for points in [*outlines, *_rows_of_print(picture)]:
             if _bare_share(canvas.covered, points) > BARE_SHARE:
                 yield widened(points, self.margin * text_height(points))
@@ -140,7 +145,7 @@ class Redaction:
 
     def _over(self, record: Record, picture: Picture, *, unsure: bool) -> list[np.ndarray]:
         """Covers for the matches, for the gaps inside them, and perhaps for `unsure` words."""
-        polygons = []
+        polygons: list[np.ndarray] = []
         for line in lines_of(record):
             chosen = self.matcher.words(line.words, picture, unsure=unsure) if self.matcher else []
             for word in chosen:

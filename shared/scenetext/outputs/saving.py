@@ -68,8 +68,9 @@ class Destination:
     ) -> None:
         is_file = path.suffix.lower() in MEDIA_SUFFIXES and not path.is_dir()
         self.root, self._inputs = root, inputs
-        self.single, self.suffix = (path, path.suffix.lower()) if is_file else (None, None)
-        """The one file, and its suffix. None for a folder."""
+        self.single = path if is_file else None
+        """The one file. None for a folder."""
+        self.suffix = path.suffix.lower() if is_file else None
         if self.suffix and self.suffix not in suffixes:
             raise UsageError(f"{path}: name a folder, or a file ending in {' or '.join(suffixes)}")
         self._place = path if is_file else OutputFolder(path, command, inputs)
