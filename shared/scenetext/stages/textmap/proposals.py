@@ -1,13 +1,14 @@
 """Read words off the network's maps."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
 from scenetext.stages.textmap.channels import SHRINK, STRIDE, Channel
-from scenetext.stages.textmap.maps import Maps, logit, sigmoid
+from scenetext.stages.textmap.maps import Maps, Window, logit, sigmoid
 from scenetext.stages.textmap.outlines import grow_outline
 
 _CORE_SHARE = 0.6
@@ -15,6 +16,8 @@ _CORE_SHARE = 0.6
 _PLAIN_THICKNESS, _PLAIN_SHARE = 24, 1 / 36
 _SIZE_PRIOR = 0.3
 """Logits for each e-fold of size in the image: most false alarms are a few pixels high."""
+_THIN = 9.0
+"""Words thinner than this, in pixels as seen, run together and break up."""
 _CERTAIN = 5.0
 """Logits count up to this much, so that one sure letter cannot carry a doubtful word."""
 
@@ -23,6 +26,7 @@ _CERTAIN = 5.0
 class Proposal:
     polygon: np.ndarray
     """float32 (n, 2), in the full-size image."""
+    box: Window
     angle: float
     score: float
     thickness: float
@@ -53,9 +57,16 @@ def plain_thickness(width: int, height: int) -> float:
 
 
 def read_proposals(
-    maps: Maps, threshold: float, min_score: float = 0, plain: float = _PLAIN_THICKNESS
+    maps: Maps,
+    threshold: float,
+    min_score: float = 0,
+    plain: float = _PLAIN_THICKNESS,
+    finer: Sequence[Window] = (),
 ) -> list[Proposal]:
-    """One proposal for each core that scores enough. `plain` is from `plain_thickness`."""
+    """One proposal for each core that scores enough. `plain` is from `plain_thickness`.
+
+    Thin words in the `finer` windows are left to the passes that see those more closely.
+    """
     inside = maps.cells[Channel.CORE] > logit(threshold)
     count, labels, stats, _ = cv2.connectedComponentsWithStats(
         inside.view(np.uint8), connectivity=4
@@ -73,17 +84,24 @@ def read_proposals(
             *values[[Channel.LOG_THICKNESS, Channel.COSINE, Channel.SINE, Channel.RIGHT_TO_LEFT]],
         )
     )
+    refined = np.zeros(inside.shape, bool)
+    for window in finer:
+        left, top, right, bottom = maps.to_cells(np.reshape(window, (2, 2))).ravel().clip(min=0)
+        refined[round(top) : round(bottom), round(left) : round(right)] = True
+    is_refined = (np.bincount(owner, probability * refined[inside]) > 0.9 * mass).tolist()
     proposals = []
     for label, (x, y, width, height, _) in enumerate(stats[1:].tolist(), start=1):
         thickness = math.exp(log_thickness[label])
+        if is_refined[label] and thickness * STRIDE < _THIN:
+            continue
         size = math.log(thickness * STRIDE / maps.scale / plain)
         prior = _SIZE_PRIOR * min(max(size, -1), 2)
         if (score := 1 / (1 + math.exp(-mean_logit[label] - prior))) < min_score:
             continue
         left, top = max(x - 1, 0), max(y - 1, 0)
-        window = np.s_[top : y + height + 1, left : x + width + 1]
-        own = sigmoid(maps.cells[Channel.CORE][window])
-        own[inside[window] & (labels[window] != label)] = 0
+        around = np.s_[top : y + height + 1, left : x + width + 1]
+        own = sigmoid(maps.cells[Channel.CORE][around])
+        own[inside[around] & (labels[around] != label)] = 0
         contour = _contour(own, threshold)
         if contour is None:
             continue
@@ -91,6 +109,10 @@ def read_proposals(
         polygon, angle = grow_outline(contour, SHRINK * thickness, heading)
         polygon += (left, top)
         polygon = maps.to_image(polygon).astype(np.float32)
+        xs, ys = polygon.T.tolist()
+        box = min(xs), min(ys), max(xs), max(ys)
         seen = thickness * STRIDE
-        proposals.append(Proposal(polygon, angle, score, seen, maps.scale, leftward[label] > 0))
+        proposals.append(
+            Proposal(polygon, box, angle, score, seen, maps.scale, leftward[label] > 0)
+        )
     return proposals

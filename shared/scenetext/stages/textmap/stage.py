@@ -10,10 +10,11 @@ from scenetext.core.picture import Picture
 from scenetext.core.records import Box, Record, Word
 from scenetext.stages.textmap.channels import STRIDE, Channel
 from scenetext.stages.textmap.maps import Maps, Network, Window, sigmoid
-from scenetext.stages.textmap.merge import least_hopeful, merge_scales
+from scenetext.stages.textmap.merge import DOUBTFUL, merge_scales
 from scenetext.stages.textmap.options import TextmapOptions
-from scenetext.stages.textmap.passes import scale_passes
+from scenetext.stages.textmap.passes import Pass, scale_passes
 from scenetext.stages.textmap.proposals import Proposal, plain_thickness, read_proposals
+from scenetext.stages.textmap.surroundings import pre_threshold, weigh_surroundings
 
 
 def _load(model: str) -> Network:
@@ -34,7 +35,7 @@ def _load(model: str) -> Network:
 
 def _runs_out(proposal: Proposal, window: Window, bounds: Box) -> bool:
     """Whether it reaches a side of the window beyond which the picture goes on."""
-    low, high = proposal.polygon.min(axis=0).tolist(), proposal.polygon.max(axis=0).tolist()
+    low, high = proposal.box[:2], proposal.box[2:]
     slack = 2 / proposal.scale
     return any(
         (bounds[axis] < window[axis] > low[axis] - slack)
@@ -50,16 +51,25 @@ def _store_maps(record: Record, maps: Maps) -> None:
     record.arrays["textmap"] = {"kernel": kernel, "text": text, "small": small, "grid": window}
 
 
-def run(record: Record, picture: Picture, options: TextmapOptions) -> None:
-    least, plain = least_hopeful(options.min_score), plain_thickness(record.width, record.height)
+def _proposals(passes: list[Pass], picture: Picture, options: TextmapOptions) -> list[Proposal]:
+    least = min(pre_threshold(options.min_score), DOUBTFUL)
+    plain = plain_thickness(picture.width, picture.height)
     proposals = []
-    for index, (maps, window) in enumerate(scale_passes(_load(options.model), picture, options)):
-        if options.maps and index == 0:
-            _store_maps(record, maps)
-        for proposal in read_proposals(maps, options.threshold, least, plain):
-            proposal.pass_number = index
+    for number, (maps, window) in enumerate(passes):
+        finer = [other.window for other in passes if other.maps.scale > maps.scale]
+        for proposal in read_proposals(maps, options.threshold, least, plain, finer):
+            proposal.pass_number = number
             proposal.cut = window != picture.bounds and _runs_out(proposal, window, picture.bounds)
             proposals.append(proposal)
+    return proposals
+
+
+def run(record: Record, picture: Picture, options: TextmapOptions) -> None:
+    passes = list(scale_passes(_load(options.model), picture, options))
+    if options.maps:
+        _store_maps(record, passes[0].maps)
+    proposals = _proposals(passes, picture, options)
+    weigh_surroundings(proposals, picture)
     for found in merge_scales(proposals, options.min_score):
         polygon = np.clip(found.polygon, picture.bounds[:2], picture.bounds[2:])
         shape = outline(polygon, found.angle, record.width, record.height)
