@@ -164,6 +164,8 @@ def test_a_cluster_gives_the_same_bytes(tmp_path, sh):
     with local_cluster(n_workers=1) as running:
         remote = sh(f"{job} --scheduler {running.scheduler_address}", status=1)
         assert running.scheduler.n_tasks >= 15
+        stage = "textmap in/0[12].png --maps -o maps.jsonl && group-lines maps.jsonl"
+        assert sh(f"{stage} --scheduler {running.scheduler_address}").stdout == sh(stage).stdout
     assert remote.stdout == sh(job, status=1).stdout
 
 

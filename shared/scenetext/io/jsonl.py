@@ -231,7 +231,8 @@ def _attach(references: object, origin: str, root: Path) -> Arrays:
     for name, reference in msgspec.convert(references or {}, dict[str, _Reference]).items():
         if not name.replace("-", "_").isidentifier():  # It becomes part of a file name.
             raise ValueError(f"{name!r} cannot name arrays")
-        arrays.attach(name, partial(_read_bundle, reference, name, origin, root))
+        # It may be read by a worker that has another working directory.
+        arrays.attach(name, partial(_read_bundle, reference, name, origin, root.absolute()))
     return arrays
 
 
@@ -244,7 +245,7 @@ def _read_bundle(reference: _Reference, name: str, origin: str, root: Path) -> b
         raise InputError(f"{origin}: the `{name}` arrays are damaged") from error
     except OSError as error:
         raise InputError(
-            f"{origin}: cannot read its arrays (see --root): {explain(error)}"
+            f"{origin}: cannot read its arrays (see --root): {reference.file}: {error.strerror}"
         ) from error
     if checksum(content) != reference.crc32:
         raise InputError(f"{origin}: {reference.file} has changed since the record was written")
