@@ -17,21 +17,23 @@ class TextmapOptions:
     model: str = option("textmap", "A shipped model's name, or a file from `train textmap`.")
     size: int = option(
         384,
-        "Side of a square with as many pixels as the first look at an ordinary photograph.",
+        "The first pass sees about SIZE x SIZE pixels. Raise it if middling text is missed.",
         low=32,
         high=8192,
     )
     detail: float = option(
-        0.85, "Readiness to look closer, from 0 (never) to 1 (everywhere).", low=0, high=1
+        0.85, "Raise it if small text is missed: 0 never looks closer, 1 everywhere.", low=0, high=1
     )
     max_scale: float = option(
-        2.0, "The closest look, as a multiple of the picture's own size.", low=0.01, high=4
+        2.0, "The most to enlarge the picture. Raise it for text under 7 px high.", low=0.01, high=4
     )
     threshold: float = option(
-        0.45, "Probability above which a pixel is in the core of a word.", low=0.01, high=0.99
+        0.45, "Raise it if words run together, and lower it if they break up.", low=0.01, high=0.99
     )
-    min_score: float = option(0.91, "Drop words that score less.", low=0, high=1)
-    maps: bool = option(False, "Keep the first look's maps, for `scenetext draw`.")
+    min_score: float = option(
+        0.91, "Drop words that score less. Lower it to miss fewer.", low=0, high=1
+    )
+    maps: bool = option(False, "Keep the first pass's maps, for `scenetext draw`.")
 
 
 TEXTMAP = Stage(
