@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import shapely
 
-from scenetext.core.geometry import box_corners, text_height
-from scenetext.core.records import Item, Record
+from scenetext.core.geometry import box_corners, extent_of, text_height
+from scenetext.core.records import Item, Record, Word
 from scenetext.outputs.shapes import polygon_of
 
 LEAST_MARGIN = 2
@@ -30,6 +30,14 @@ def covers_of(item: Item, margin: float, height: float | None = None) -> Iterato
     yield widened(points, reach)
     if (*points.min(axis=0), *points.max(axis=0)) != item.box:
         yield widened(box_corners(item.box), reach)  # The user changed one and not the other.
+
+
+def lengthened(word: Word, margin: float) -> np.ndarray:
+    """Its outline with twice the margin at each end, and none above or below."""
+    points = polygon_of(word)
+    if len(points) == 4:  # The rectangle around a curved word would be mostly not text.
+        points = extent_of(points, word.angle).padded(2 * margin * text_height(points), 0).corners()
+    return points
 
 
 def widened(points: np.ndarray, reach: float) -> np.ndarray:

@@ -1,10 +1,12 @@
 """Covering text for good: search hard, cover, and then search what is about to be written."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -13,7 +15,7 @@ from scenetext.core.geometry import box_corners, outline, text_height, thickness
 from scenetext.core.picture import Picture
 from scenetext.core.records import Box, Record, Word
 from scenetext.outputs.copies import Gap, kind_of_record
-from scenetext.outputs.covers import covers, covers_of, widened
+from scenetext.outputs.covers import covers, covers_of, lengthened, widened
 from scenetext.outputs.gaps import gap_between
 from scenetext.outputs.marks import marks_on_plain_ground
 from scenetext.outputs.shapes import fill, part, window_around
@@ -30,6 +32,10 @@ RECALL = {"threshold": 0.25, "min_score": 0.25, "detail": 0.95}
 FURTHER_PASSES = {200: 0.6, 560: 0.71, 800: 0.84}
 """A word missed at one scale is often seen at another. Each is a size, and the share of its
 scale to use if that was taken already. All chosen on validation images."""
+FAINT = {"threshold": 0.15, "min_score": 0.15, "detail": 0.0, "size": 470}
+_FAINT_PIXELS = 4e6
+LIKELY = 0.5
+"""A word that scores this much may well have lost a letter at either end."""
 CHECK = {"threshold": 0.25, "min_score": 0.25, "detail": 0.95, "size": 470}
 CHECKS = 3
 """A check is repeated while it finds anything, up to this many times in all."""
@@ -90,8 +96,10 @@ class Redaction:
         letters = np.reshape([component.box for component in found.components], (-1, 4))
         marks = box_corners(np.vstack([marks_on_plain_ground(picture), letters]))
         found.components = []
+        faint = list(self._faint_words(picture))
         canvas = Canvas(picture, self.color)
-        canvas.cover([*given, *covers(found, self.margin)])
+        canvas.cover([*given, *covers(found, self.margin), *faint])
+        canvas.cover(lengthened(w, self.margin) for w in found.words if (w.score or 0) >= LIKELY)
         showing = [mark for mark in marks if _bare_share(canvas.covered, mark) > 0]
         canvas.cover(widened(mark, self.margin * text_height(mark)) for mark in showing)
         for _ in range(CHECKS):
@@ -99,6 +107,15 @@ class Redaction:
                 break
             canvas.cover(left)
         return canvas
+
+    def _faint_words(self, picture: Picture) -> Iterator[np.ndarray]:
+        """Covers for what shows once the contrast is equalised, part by part."""
+        left, top, right, bottom = picture.bounds
+        view = picture.view(min(1, math.sqrt(_FAINT_PIXELS / ((right - left) * (bottom - top)))))
+        grey = cv2.createCLAHE(4, (6, 6)).apply(cv2.cvtColor(view.pixels, cv2.COLOR_RGB2GRAY))
+        found = _run([self._textmap(FAINT)], Picture.of(cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB)))
+        for polygon in covers(found, self.margin):
+            yield (polygon + np.array([view.left, view.top])) / view.scale
 
     def _still_like_text(self, canvas: Canvas) -> Iterator[np.ndarray]:
         picture = canvas.picture()
