@@ -22,7 +22,7 @@ from scenetext_tools.stages import stage_command
 COMMANDS = (
     *("detect", "text", "grep", "recipes", "eval", "eval-words"),
     *("draw", "crop", "mask", "redact", "erase"),
-    *("export", "track", "report", "synth"),
+    *("export", "track", "report", "synth", "sample"),
 )
 TRAINERS = ("svm", "cnn", "forest", "textmap")
 _TRAIN_EXTRA = {"huggingface_hub", "onnx", "psutil", "safetensors", "sklearn", "torch"}

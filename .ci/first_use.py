@@ -1,0 +1,47 @@
+"""What a new user does, in an empty folder: the README's examples, then a folder and a clip."""
+
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import av
+from PIL import Image
+
+
+def shell(lines: str) -> str:
+    return subprocess.check_output(["bash", "-euo", "pipefail", "-c", lines], text=True)
+
+
+def expect(command: str, count: int) -> None:
+    """`count` records, each with most of the sample's 15 words."""
+    words = [len(json.loads(line)["words"]) for line in shell(command).splitlines()]
+    print(f"  {command}: {words}")
+    if len(words) != count or min(words) < 12:
+        sys.exit(f"expected {count} records of at least 12 words")
+
+
+readme = Path(sys.argv[1]).read_text("utf-8")
+for language, code in re.findall(r"^```(\w+)\n(?!# Needs)(.*?)^```$", readme, re.M | re.S):
+    if language == "sh":
+        shell(code)
+    elif language == "python":
+        subprocess.run([sys.executable, "-c", code], check=True, stdout=subprocess.DEVNULL)
+
+shell("scenetext sample -o folder && rm folder/*.txt")
+picture = Image.open("folder/signs.jpg").convert("RGB").resize((640, 480))
+frames = [picture.rotate(0, translate=(step, 0)) for step in range(8)]
+picture.save("folder/still.png")
+for name in ("pages.pdf", "pages.tif", "animation.webp"):
+    picture.save(f"folder/{name}", save_all=True, append_images=frames[1:2], resolution=200)
+expect("scenetext detect folder --jobs 2", 8)
+
+with av.open("clip.mp4", "w") as container:
+    stream = container.add_stream("libx264", 25, width=640, height=480)
+    for frame in [*map(av.VideoFrame.from_image, frames), None]:
+        container.mux(stream.encode(frame))
+expect("scenetext detect clip.mp4 --recipe fast | scenetext track | tee tracked.jsonl", 8)
+shell("scenetext draw tracked.jsonl -o tracked.mp4")
+expect("scenetext detect clip.mp4 --recipe fast --start 0.2", 3)
+shell("scenetext redact folder -o redacted && scenetext erase clip.mp4 -o erased.mp4")
