@@ -34,14 +34,17 @@ picture = Image.open("folder/signs.jpg").convert("RGB").resize((640, 480))
 frames = [picture.rotate(0, translate=(step, 0)) for step in range(8)]
 picture.save("folder/still.png")
 for name in ("pages.pdf", "pages.tif", "animation.webp"):
-    picture.save(f"folder/{name}", save_all=True, append_images=frames[1:2], resolution=200)
+    picture.copy().save(
+        f"folder/{name}", save_all=True, append_images=[frames[1].copy()], dpi=(200, 200)
+    )
 expect("scenetext detect folder --jobs 2", 8)
 
-with av.open("clip.mp4", "w") as container:
-    stream = container.add_stream("libx264", 25, width=640, height=480)
-    for frame in [*map(av.VideoFrame.from_image, frames), None]:
-        container.mux(stream.encode(frame))
+for name, codec in (("clip.mp4", "libx264"), ("clip.vob", "mpeg2video")):
+    with av.open(name, "w") as container:
+        stream = container.add_stream(codec, 25, width=640, height=480)
+        for frame in [*map(av.VideoFrame.from_image, frames), None]:
+            container.mux(stream.encode(frame))
 expect("scenetext detect clip.mp4 --recipe fast | scenetext track | tee tracked.jsonl", 8)
 shell("scenetext draw tracked.jsonl -o tracked.mp4")
-expect("scenetext detect clip.mp4 --recipe fast --start 0.2", 3)
+expect("scenetext detect clip.vob --recipe fast --start 0.2", 3)
 shell("scenetext redact folder -o redacted && scenetext erase clip.mp4 -o erased.mp4")

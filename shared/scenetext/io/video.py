@@ -138,7 +138,9 @@ def open_clip(path: Path, name: str) -> tuple[InputContainer, VideoStream]:
     """The container, which the caller closes, and the stream whose frames are read."""
     try:
         # A playlist passed off as a clip must not make us open network addresses.
-        container = av.open(f"file:{path}", options={"protocol_whitelist": "file"}, **_ANY_TAGS)
+        # As plain `options`, this crashes PyAV 17 on files that do not list their streams.
+        local = {"protocol_whitelist": "file"}
+        container = av.open(f"file:{path}", container_options=local, **_ANY_TAGS)
     except av.FFmpegError as error:
         raise InputError(f"{name}: not a readable video: {error.strerror}") from error
     stream = container.streams.best("video")
