@@ -124,7 +124,7 @@ class Redaction:
         outlines = [np.array(word.polygon) for word in words if thickness(word.polygon) < thickest]
         for points in [*outlines, *_rows_of_print(picture)]:
             if _bare_share(canvas.covered, points) > BARE_SHARE:
-                yield widened(points, self.margin * text_height(points))
+                yield widened(points, self.margin * thickness(points))
 
     def _further_passes(self, picture: Picture) -> Iterator[Call]:
         if self.calls[0].stage.name != "textmap":
@@ -212,9 +212,11 @@ def _run(calls: Iterable[Call], picture: Picture) -> Record:
     return record
 
 
-def _rows_of_print(picture: Picture) -> list[np.ndarray]:
-    """Widened, since a row spans only its small letters."""
-    return [widened(row, 0.3 * thickness(row)) for row in box_corners(stroke_rows(picture))]
+def _rows_of_print(picture: Picture) -> np.ndarray:
+    """(n, 4, 2) corners. Widened, since a row spans only its small letters."""
+    boxes = stroke_rows(picture)
+    reach = 0.3 * (boxes[:, 2:] - boxes[:, :2]).min(axis=1, keepdims=True)
+    return box_corners(boxes + reach * (-1, -1, 1, 1))
 
 
 def _add_missed_rows(record: Record, picture: Picture) -> None:
@@ -224,8 +226,7 @@ def _add_missed_rows(record: Record, picture: Picture) -> None:
         fill(known, polygon)
     for row in _rows_of_print(picture):
         if _bare_share(known, row) > BARE_SHARE:
-            box = box_corners(np.r_[row.min(axis=0), row.max(axis=0)])
-            shape = outline(box, 0, record.width, record.height)
+            shape = outline(row, 0, record.width, record.height)
             record.words.append(Word(id=record.new_id(), **shape))
 
 
