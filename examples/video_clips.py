@@ -4,6 +4,7 @@
 
 The clips are artificial: a simulated camera moves over labelled validation stills, and subtitles
 are burnt in over moving pictures. Clips and detections that are already in the folder are kept.
+If DATA holds icdar2013-video/test, that real footage is measured too.
 """
 
 import argparse
@@ -148,15 +149,17 @@ def scenetext(*arguments: object) -> str:
     return subprocess.run(command, check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def measure(folder: Path, recipe: str) -> None:
+def measure(folder: Path, real: Path, recipe: str) -> None:
     print("clips      protocol  detected P/R/F     tracked P/R/F")
-    for kind in ("camera", "walk", "subtitles"):
+    sets = {"real": real} if real.is_dir() else {}
+    sets |= {kind: folder / kind for kind in ("camera", "walk", "subtitles")}
+    for kind, clips in sets.items():
         found, tracked = (folder / f"{kind}-{recipe}{end}.jsonl" for end in ("", "-tracked"))
         if not found.exists():
-            scenetext("detect", folder / kind, "--recipe", recipe, "-o", found)
+            scenetext("detect", clips, "--recipe", recipe, "-o", found)
         scenetext("track", found, "-o", tracked)
         for protocol in ("iou", "deteval"):
-            options = ("--truth", folder / kind, "--protocol", protocol, "--json")
+            options = ("--truth", clips, "--protocol", protocol, "--json")
             scores = [json.loads(scenetext("eval", file, *options)) for file in (found, tracked)]
             cells = (
                 "/".join(f"{100 * s[k]:.1f}" for k in ("precision", "recall", "f")) for s in scores
@@ -164,7 +167,7 @@ def measure(folder: Path, recipe: str) -> None:
             print(f"{kind:11}{protocol:10}{'     '.join(cells)}")
         records = map(json.loads, tracked.read_text().splitlines())
         tracks = {word["track"] for record in records for word in record["words"]}
-        labels = {file: ElementTree.parse(file) for file in (folder / kind).glob("*.xml")}
+        labels = {file: ElementTree.parse(file) for file in clips.rglob("*.xml")}
         words = {(file, word.get("ID")) for file in labels for word in labels[file].iter("object")}
         print(f"{kind:11}{len(tracks)} word tracks for {len(words)} words")
 
@@ -188,4 +191,4 @@ if __name__ == "__main__":
     arguments = parser.parse_args()
     if not (arguments.folder / "times.json").exists():
         make_clips(arguments.data, arguments.folder)
-    measure(arguments.folder, arguments.recipe)
+    measure(arguments.folder, arguments.data / "icdar2013-video" / "test", arguments.recipe)
