@@ -27,11 +27,11 @@ def encoded(image, format, **options):
 
 
 def difference(content, expected, **options):
-    still = decode_still(content, "x", **options)
-    assert (still.height, still.width, 3) == still.pixels.shape == (*expected.shape[:2], 3)
-    assert still.pixels.dtype == np.uint8
-    assert still.pixels.flags.c_contiguous and still.pixels.flags.writeable
-    return np.abs(still.pixels.astype(int) - np.atleast_3d(expected)).mean()
+    pixels = decode_still(content, "x", **options)
+    assert pixels.shape == (*expected.shape[:2], 3)
+    assert pixels.dtype == np.uint8
+    assert pixels.flags.c_contiguous and pixels.flags.writeable
+    return np.abs(pixels.astype(int) - np.atleast_3d(expected)).mean()
 
 
 @pytest.mark.parametrize(
@@ -56,10 +56,7 @@ def test_orientation(format, orientation):
     content = encoded(CLEAN, format, exif=exif)
     assert difference(content, shown) < 3
     assert difference(content, RGB, ignore_exif=True) < 3
-    assert (
-        np.abs(still_from(Image.open(io.BytesIO(content)), "x").pixels - shown.astype(int)).mean()
-        < 3
-    )
+    assert np.abs(still_from(Image.open(io.BytesIO(content)), "x") - shown.astype(int)).mean() < 3
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif"])
@@ -139,7 +136,7 @@ def test_text_on_transparency_shows_beside_a_large_shape(ink, shape):
     image = Image.new("RGBA", (640, 320))
     ImageDraw.Draw(image).ellipse((10, 10, 310, 310), shape)
     image.paste(ink, (320, 100), Image.fromarray(GREY < 150))
-    grey = cv2.cvtColor(decode_still(encoded(image, "PNG"), "x").pixels, cv2.COLOR_RGB2GRAY)
+    grey = cv2.cvtColor(decode_still(encoded(image, "PNG"), "x"), cv2.COLOR_RGB2GRAY)
     assert np.ptp(grey[100:220, 320:]) > 100
     assert abs(int(grey[160, 160]) - int(grey[0, 0])) > 60
 
@@ -169,7 +166,7 @@ def test_jpeg_with_a_hole_is_refused():
 def test_jpeg_with_padding_is_as_the_clean_file(marker, padding):
     content = encoded(CLEAN, "JPEG")
     padded = content.replace(marker, padding + marker, 1)
-    assert difference(padded, decode_still(content, "x").pixels) < 0.1
+    assert difference(padded, decode_still(content, "x")) < 0.1
 
 
 def test_jpeg_whose_picture_ends_before_its_data_is_refused():
@@ -217,7 +214,7 @@ def test_views_put_a_spot_where_it_belongs(scale):
 @pytest.mark.parametrize("mode", ["RGB", "RGBA", "L"])
 def test_an_image_is_the_same_in_many_bands(mode, monkeypatch):
     content = encoded(CLEAN.convert(mode), "PNG")
-    expected = decode_still(content, "x").pixels
+    expected = decode_still(content, "x")
     monkeypatch.setattr(colors, "_BAND_PIXELS", 5000)
     assert difference(content, expected) == 0
 

@@ -110,6 +110,7 @@ def test_truncated_clip_gives_its_frames_and_then_an_error(tmp_path, suffix, opt
         ("longer-sound.wmv", "wmv2", "asf", {"sound": 3}),
         ("longer-sound.mkv", "libx264", "matroska", {"sound": 3}),
         ("held.mkv", "libx264", "matroska", {"hold": 50}),
+        ("held.wmv", "wmv2", "asf", {"hold": 50}),
         ("ycgco.mp4", "libx264", "mp4", {"colorspace": 8}),
     ],
 )
@@ -118,6 +119,13 @@ def test_whatever_ffmpeg_decodes_is_found_in_a_folder(tmp_path, name, codec, for
     tasks = read(tmp_path)
     assert [task.record.error for task in tasks] == [None] * 20
     assert [shown(task) for task in tasks] == list(range(20))
+
+
+@pytest.mark.parametrize(("name", "codec"), [("a.wmv", "wmv2"), ("a.avi", "mpeg4")])
+def test_a_truncated_clip_with_sound_is_damaged(tmp_path, name, codec):
+    path = write_coded(tmp_path / name, FRAMES[:75], codec, sound=5)
+    path.write_bytes(path.read_bytes()[: path.stat().st_size // 2])
+    assert "damaged video" in read(path)[-1].record.error
 
 
 def test_empty_packets_that_repeat_a_picture_are_not_damage(tmp_path):

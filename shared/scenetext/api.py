@@ -111,12 +111,12 @@ def _tasks(source: Source, recipe: str, reading: Reading) -> Iterator[Task]:
     elif isinstance(source, np.ndarray | Image.Image):
         task = Task(new_record("<memory>", recipe, reading), reading.root)
         try:
-            still = still_from(source, task.record.image, ignore_exif=reading.ignore_exif)
+            pixels = still_from(source, task.record.image, ignore_exif=reading.ignore_exif)
         except InputError as error:
             task.record.fail(str(error))
         else:
-            task.record.width, task.record.height = still.width, still.height
-            task.frame = lambda: still.pixels
+            task.record.height, task.record.width = pixels.shape[:2]
+            task.frame = lambda: pixels
         yield task
     else:
         raise TypeError(f"expected a path, bytes, an array or a PIL image, not {type(source)}")

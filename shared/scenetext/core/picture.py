@@ -26,7 +26,7 @@ class Picture:
     def __init__(
         self, decode: Callable[[], np.ndarray], width: int, height: int, bounds: Box | None = None
     ) -> None:
-        """`decode` gives uint8 RGB. It may reduce a huge image by a power of two."""
+        """`decode` gives uint8 RGB. It may be reduced by a power of two, as `track` does."""
         self.width, self.height = width, height
         self.bounds = bounds or (0, 0, width, height)
         """Where to look for text: the whole image, or the user's region."""

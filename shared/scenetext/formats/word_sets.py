@@ -29,7 +29,7 @@ class CroppedWord:
 
     def pixels(self) -> NDArray[np.uint8]:
         """(height, width, 3) RGB."""
-        return decode_still(self.content, str(self.file)).pixels
+        return decode_still(self.content, str(self.file))
 
 
 def load_word_set(path: Path) -> list[CroppedWord]:

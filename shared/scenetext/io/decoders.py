@@ -97,7 +97,9 @@ def _deep_planes(image: Image.Image, content: bytes) -> np.ndarray | None:
     import av
 
     with suppress(av.FFmpegError):
-        for frame in [] if image.tell() else av.Codec("tiff").create().decode(av.Packet(content)):
+        decoder = av.CodecContext.create("tiff", "r")
+        assert isinstance(decoder, av.VideoCodecContext)
+        for frame in [] if image.tell() else decoder.decode(av.Packet(content)):
             samples = frame.to_ndarray()[..., : len(image.mode)]
             return upright(to_rgb(samples), orientation_of(image))
     return None

@@ -154,4 +154,4 @@ def _still(record: Record, root: Path) -> "np.ndarray":
     from scenetext.io.stills import decode_still
 
     ignore_exif = record.source.get("ignore_exif", False)
-    return decode_still(file, record.label, page=record.page, ignore_exif=ignore_exif).pixels
+    return decode_still(file, record.label, page=record.page, ignore_exif=ignore_exif)

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import BinaryIO, Literal, NamedTuple
+from typing import BinaryIO, Literal
 
 import numpy as np
 from PIL import ExifTags, Image, UnidentifiedImageError
@@ -27,13 +27,6 @@ _SHORTEST_DELAY, _USUAL_DELAY = 10, 100
 """Milliseconds. Browsers show a frame whose delay is the first or less for the second."""
 
 
-class Still(NamedTuple):
-    pixels: np.ndarray
-    """uint8 RGB."""
-    width: int
-    height: int
-
-
 def kind_of_image(file: Path | bytes) -> Literal["image", "pages", "animation"] | None:
     try:
         with open_binary(file) as stream:
@@ -49,7 +42,8 @@ def kind_of_image(file: Path | bytes) -> Literal["image", "pages", "animation"] 
 
 def decode_still(
     file: Path | bytes, name: str, *, page: int | None = None, ignore_exif: bool = False
-) -> Still:
+) -> np.ndarray:
+    """uint8 RGB."""
     with _naming(name), open_binary(file) as stream:
         image = _open(stream, name)
         if page is not None:
@@ -62,11 +56,12 @@ def decode_still(
             pixels = decode_pixels(image, stream)
             orientation = 1 if ignore_exif else orientation_of(image)
         image.close()
-        pixels = upright(pixels, orientation)
-        return Still(pixels, pixels.shape[1], pixels.shape[0])
+        return upright(pixels, orientation)
 
 
-def still_from(image: Image.Image | np.ndarray, name: str, *, ignore_exif: bool = False) -> Still:
+def still_from(
+    image: Image.Image | np.ndarray, name: str, *, ignore_exif: bool = False
+) -> np.ndarray:
     """The pixels of an image that the caller opened or made."""
     if isinstance(image, Image.Image):
         with _naming(name):
@@ -81,7 +76,7 @@ def still_from(image: Image.Image | np.ndarray, name: str, *, ignore_exif: bool 
             f"{name}: expected (rows, columns) or (rows, columns, 1 to 4 channels) of numbers,"
             f" not {image.shape} of {image.dtype}"
         )
-    return Still(pixels, pixels.shape[1], pixels.shape[0])
+    return pixels
 
 
 def animation_frames(file: Path | bytes, name: str) -> Iterator[tuple[np.ndarray, int]]:
@@ -90,7 +85,7 @@ def animation_frames(file: Path | bytes, name: str) -> Iterator[tuple[np.ndarray
         image = _open(stream, name)
         for number in range(getattr(image, "n_frames", 1)):
             image.seek(number)
-            pixels = still_from(image, name).pixels
+            pixels = still_from(image, name)
             delay = round(image.info.get("duration", 0))  # WebP's is known only once decoded.
             yield pixels, delay if delay > _SHORTEST_DELAY else _USUAL_DELAY
 

@@ -1,6 +1,7 @@
 """Frames of clips and animations: chosen and timed for a first stage, and found again later."""
 
 import math
+import os
 import re
 import threading
 import weakref
@@ -26,8 +27,8 @@ from scenetext.io.stills import animation_frames, check_size, kind_of_image
 _SEEK_BEYOND = 250
 """Frames. Key frames are seldom further apart, so a shorter gap is quicker to decode through."""
 _SLACK = 1e-6
-_SHORT_BY = 0.4
-"""Seconds by which a whole clip may fall short of its header: a packet of sound can last that."""
+_ASF_SIZE = re.compile(rb"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11.{32}(.{8})", re.DOTALL)
+"""The file's size, in its File Properties object."""
 _ANY_TAGS: Any = {"metadata_errors": "replace"} if int(av.__version__.split(".")[0]) < 19 else {}
 """Until PyAV 19, which lacks the option, a title that is not UTF-8 made a clip unreadable."""
 _MATRICES, _UNSPECIFIED = (0, 1, 4, 5, 6, 7, 9), 2
@@ -256,13 +257,13 @@ def _frames_or_damage(
             return  # The caller then decodes from the beginning.
         if seek:
             container.seek(int(seek * av.time_base))
-        for packet in container.demux():
+        for packet in container.demux(stream):
             stamp = packet.dts if packet.pts is None else packet.pts
-            if stamp is not None:  # Of any stream: the sound may outlast the pictures.
-                length = max((packet.duration or 0) * packet.time_base, interval)
-                reached = max(reached, float(stamp * packet.time_base + length) - origin)
+            if stamp is not None:
+                length = max(float((packet.duration or 0) * packet.time_base), interval)
+                reached = max(reached, float(stamp * packet.time_base) + length - origin)
             # An empty packet with a time says that the picture stays. One without ends the stream.
-            if packet.stream is not stream or (stamp is not None and not packet.size):
+            if stamp is not None and not packet.size:
                 continue
             try:
                 frames = stream.decode(packet)
@@ -280,8 +281,17 @@ def _frames_or_damage(
                 yield "a frame is incomplete"
     except av.FFmpegError as error:
         yield str(error.strerror)
-    if not 0 < stream.frames <= count and reached < _duration(stream, origin) - _SHORT_BY:
+    if not 0 < stream.frames <= count and _ends_early(stream, reached, origin):
         yield "the file ends early"
+
+
+def _ends_early(stream: VideoStream, reached: float, origin: float) -> bool:
+    if stream.container.format.name != "asf":
+        return reached < _duration(stream, origin) - 0.25
+    # Its one duration is that of the sound too, and its frames have none.
+    with Path(stream.container.name.removeprefix("file:")).open("rb") as file:
+        promised = _ASF_SIZE.search(file.read(1 << 16))
+        return bool(promised and file.seek(0, os.SEEK_END) < int.from_bytes(promised[1], "little"))
 
 
 def _duration(stream: VideoStream, origin: float) -> float:

@@ -20,7 +20,7 @@ def backdrop(rng: Random, photographs: Sequence[Path], width: int, height: int) 
     if not photographs or rng.random() < 0.15:
         return _wall(rng, width, height)
     path = rng.choice(photographs)
-    photograph = decode_still(path, str(path)).pixels
+    photograph = decode_still(path, str(path))
     rows, columns = photograph.shape[:2]
     scale = min(rows / height, columns / width) * rng.choice((1, 1, rng.uniform(0.35, 1)))
     tall, wide = max(1, int(height * scale)), max(1, int(width * scale))
