@@ -115,7 +115,7 @@ def key_block():
     return write_text(page, "}", (600, 270), 13)[0]
 
 
-@pytest.mark.parametrize("quality", [None, 70])
+@pytest.mark.parametrize("quality", [None, 70, 40])
 def test_print_is_covered_even_if_the_network_sees_none(quality, tmp_path, monkeypatch):
     monkeypatch.setattr(redaction, "_run", lambda _, picture: redaction._blank(picture))
     page = key_block()

@@ -7,9 +7,9 @@ import numpy as np
 
 from scenetext.core.picture import Picture
 
-CONTRASTS = ((24, 6), (72, 24))
+CONTRASTS = ((24, 6), (72, 24), (110, 48), (140, 72))
 """Steps between neighbouring pixels: the least on a mark's edge, and the most on the ground. The
-second pair is for strong print amid a scan's or a JPEG's noise."""
+later pairs are for strong print amid a scan's or a JPEG's noise."""
 SHORTEST, THICKEST = 3, 48
 """A mark's longer and shorter side in pixels. Larger letters are easy for the network."""
 PLAIN_SHARE = 0.9

@@ -94,7 +94,8 @@ class Redaction:
         found = _run([*self.calls, *self._further_passes(picture)], picture)
         # Most characters lie in a word's cover, so they get their own only if they show.
         letters = np.reshape([component.box for component in found.components], (-1, 4))
-        marks = box_corners(np.vstack([marks_on_plain_ground(picture), letters]))
+        boxes = np.vstack([marks_on_plain_ground(picture), letters])
+        marks = [*box_corners(boxes), *_rows_of_print(picture)]
         found.components = []
         faint = list(self._faint_words(picture))
         canvas = Canvas(picture, self.color)
