@@ -107,12 +107,9 @@ def test_a_word_is_not_cut_back_to_the_letters_that_were_found():
     assert record.words[0].box[2] == 260
 
 
-def test_words_that_ran_together_are_split_and_name_their_parent():
+def test_a_wide_gap_between_letters_does_not_cut_a_word():
     record, letters = with_letters((96, 98, 266, 142), [100, 124, 148, 192, 216, 240])
-    assert [word.components for word in record.words] == [letters[:3], letters[3:]]
-    assert [word.parents for word in record.words] == [[0], [0]]
-    assert [c.word for c in record.components] == [w.id for w in record.words for _ in range(3)]
-    assert len(record.lines) == 1
+    assert [word.components for word in record.words] == [letters]
 
 
 @pytest.mark.parametrize(("gap", "parents"), [(4, [[0, 1]]), (18, [[], []])])

@@ -20,6 +20,7 @@ from scenetext.stages.grouping.component_lines import (
 )
 from scenetext.stages.grouping.component_options import ComponentGroupingOptions
 from scenetext.stages.grouping.component_shapes import Shapes
+from scenetext.stages.grouping.spacing import gaps_between
 
 
 def group_components(record: Record, options: ComponentGroupingOptions, bounds: Box) -> None:
@@ -46,12 +47,9 @@ def group_components(record: Record, options: ComponentGroupingOptions, bounds: 
 
 def word_breaks(boxes: np.ndarray, options: ComponentGroupingOptions) -> np.ndarray:
     """The positions at which new words begin, among boxes in order along a line."""
-    gaps = np.minimum.accumulate(boxes[:0:-1, 0])[::-1] - np.maximum.accumulate(boxes[:-1, 2])
-    if not len(gaps):
-        return np.zeros(0, int)
-    usual = max(np.sort(gaps)[(len(gaps) - 1) // 2], 0)
+    gaps, usual = gaps_between(boxes)
     height = np.sort(boxes[:, 3] - boxes[:, 1])[len(boxes) * 2 // 3]
-    limit = max(options.gap_factor * usual + options.gap_margin * height, options.gap_floor)
+    limit = max(options.gap_factor * max(usual, 0) + options.gap_margin * height, options.gap_floor)
     return np.flatnonzero(gaps > limit) + 1
 
 

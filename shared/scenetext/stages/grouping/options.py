@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from scenetext.core.stage import Stage, option
+from scenetext.core.stage import ON_WORDS, Stage, option
 from scenetext.stages.grouping.component_options import ComponentGroupingOptions
 
 
@@ -17,10 +17,18 @@ class GroupLinesOptions(ComponentGroupingOptions):
     """
 
     line_gap: float = option(
-        1.3, "Given words: the widest gap within a line, in word heights.", low=0, high=20
+        1.3,
+        "Given words: the widest gap within a line, in word heights.",
+        low=0,
+        high=20,
+        only=[ON_WORDS],
     )
     word_padding: float = option(
-        0.08, "Given words: the margin to add round each, in its heights.", low=0, high=1
+        0.08,
+        "Given words: the margin to add round each, in its heights.",
+        low=0,
+        high=1,
+        only=[ON_WORDS],
     )
 
 

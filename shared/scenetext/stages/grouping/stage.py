@@ -1,7 +1,5 @@
 """The `group-lines` stage."""
 
-from collections.abc import Iterator
-
 import numpy as np
 from msgspec.structs import replace
 
@@ -9,18 +7,33 @@ from scenetext.core.geometry import outline, padded_ribbon
 from scenetext.core.picture import Picture
 from scenetext.core.records import Box, Component, Line, Record, Word, mean_score
 from scenetext.stages.grouping.options import GroupLinesOptions
-from scenetext.stages.grouping.order import put_in_reading_order
+from scenetext.stages.grouping.order import in_reading_order
 from scenetext.stages.grouping.word_lines import chain_words, line_outline
 
 
-def _lines(record: Record, rows: list[list[Word]]) -> Iterator[Line]:
-    """A line that the record had already keeps its id and its other fields."""
-    known = {tuple(line.words): line for line in record.lines}
-    for words in rows:
+def regroup(record: Record) -> None:
+    """Make the lines and their order anew, after words were changed. None is fitted or padded."""
+    used = [entry.get("options", {}) for entry in record.stages if entry["name"] == "group-lines"]
+    gap = (used[-1] if used else {}).get("line_gap", GroupLinesOptions.line_gap)
+    _set_lines(record, chain_words(record.words, gap), {})
+
+
+def _set_lines(record: Record, chains: list[list[Word]], made: dict[frozenset[int], Line]) -> None:
+    """Order the words and lines. One that the record had keeps its id and its other fields.
+
+    Those `made` from components keep their outlines too.
+    """
+    known = {frozenset(line.words): line for line in record.lines}
+    record.words, record.lines = [], []
+    for words in in_reading_order(chains):
         members = [word.id for word in words]
-        shape = outline(*line_outline(words), record.width, record.height)
-        line = known.get(tuple(members)) or Line(id=record.new_id(), words=members, **shape)
-        yield replace(line, score=mean_score(words), **shape)
+        if (line := made.get(key := frozenset(members))) is None:
+            shape = outline(*line_outline(words), record.width, record.height)
+            line = known.get(key) or Line(id=record.new_id(), **shape)
+            line = replace(line, score=mean_score(words), **shape)
+        line.words = members
+        record.words += words
+        record.lines.append(line)
 
 
 def _padded(record: Record, word: Word, margin: float, bounds: Box) -> Word:
@@ -30,19 +43,16 @@ def _padded(record: Record, word: Word, margin: float, bounds: Box) -> Word:
     return replace(word, **outline(points, word.angle, record.width, record.height))
 
 
-def _group_words(record: Record, options: GroupLinesOptions, bounds: Box) -> None:
-    lines = chain_words(record.words, options.line_gap)
-    is_first = not record.has_run("group-lines")
-    if is_first and any(component.word is not None for component in record.components):
+def _chained_words(record: Record, options: GroupLinesOptions, bounds: Box) -> list[list[Word]]:
+    chains = chain_words(record.words, options.line_gap)
+    if record.has_run("group-lines"):
+        return chains
+    if any(component.word is not None for component in record.components):
         from scenetext.stages.grouping.word_fit import fit_words
 
-        lines = fit_words(record, lines)
-    record.words = []  # So that each line's old words are freed as it is padded.
-    for line in lines:
-        if is_first:
-            line[:] = [_padded(record, word, options.word_padding, bounds) for word in line]
-        record.words += line
-    record.lines = list(_lines(record, lines))
+        chains = fit_words(record, chains)
+    margin = options.word_padding
+    return [[_padded(record, word, margin, bounds) for word in chain] for chain in chains]
 
 
 def _loose_components(record: Record) -> list[Component]:
@@ -56,16 +66,18 @@ def _loose_components(record: Record) -> list[Component]:
 
 def run(record: Record, picture: Picture, options: GroupLinesOptions) -> None:
     if record.works_by_words():
-        _group_words(record, options, picture.bounds)
-        loose = _loose_components(record)
+        chains, loose = _chained_words(record, options, picture.bounds), _loose_components(record)
     else:
-        record.lines, loose = [], record.components
+        chains, loose = [], record.components
+    made = {}
     if loose:
         # The modules for components are imported late, so that `fast` never waits for numba.
         from scenetext.stages.grouping.components import group_components
 
         found = replace(record, components=loose)
         group_components(found, options, picture.bounds)
-        record.words, record.lines = record.words + found.words, record.lines + found.lines
+        words = {word.id: word for word in found.words}
+        chains += [[words[member] for member in line.words] for line in found.lines]
+        made = {frozenset(line.words): line for line in found.lines}
         record.next_id = found.next_id
-    put_in_reading_order(record)
+    _set_lines(record, chains, made)

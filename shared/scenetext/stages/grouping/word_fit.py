@@ -1,89 +1,152 @@
-"""Fit proposed words to the characters found inside them, and mend their breaks."""
+"""Fit proposed words to the characters found inside them, and mend their breaks.
+
+The network has already judged every gap, so the ink overrules it only where it is clear. Lengths
+are in heights of the text, and were tuned on validation images.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
 
-from scenetext.core.geometry import Extent, Outline, extent_of, is_stack, outline
+from scenetext.core.geometry import (
+    Extent,
+    Outline,
+    extent_of,
+    is_stack,
+    length_and_height,
+    outline,
+    text_height,
+)
 from scenetext.core.mask_batch import load_batch
 from scenetext.core.records import Record, Word
 from scenetext.stages.grouping.component_lines import extent_around
 from scenetext.stages.grouping.component_shapes import Shapes
-from scenetext.stages.grouping.word_lines import line_outline
-from scenetext.stages.grouping.word_spaces import are_one_word, spaces_in
+from scenetext.stages.grouping.spacing import capital_height, excess_gaps
 
-_TRIAL_TURNS = np.arange(-9, 9.5, 0.5)
-_ALIGNED = 0.05
-"""Letters' tops or bottoms line up when they are within this many heights of each other."""
 _SHORTFALL = (0.55, 0.4)
 """Ink that ends within this many heights of a side, along and across, shows where that side is.
 A longer shortfall more likely means that a character was not found."""
 _MARGIN = (0.1, 0.06)
-_LEGIBLE = 0.55
-"""The mean score of characters that are trusted."""
+_LEAST_TIGHTENED = 24
+"""Pixels. Round smaller text there is only a pixel or two to gain, and a point to lose."""
+_LEGIBLE, _CERTAIN = 0.55, 0.99
+"""Mean scores of characters that are trusted; and of those on clean ground, which have 1."""
+_POINT_GAP, _TOKEN_GAP, _LETTER_GAP = 0.2, 0.17, 0.06
+"""The excess gap that is not yet a space: at a point, elsewhere in a token, and between letters."""
+_FEWEST, _LONG_TOKEN = 4, 18
+_MARK = 0.35
+_LEAST_PIXELS, _WIDEST_LETTER = 28, 1.3
+"""In lower text blur closes the spaces, and anything wider is letters that ran together."""
 
 
-def _baseline_angle(rims: np.ndarray, angle: float) -> float:
-    """The nearby angle at which most letters line up. Unlike a tight box, it ignores descenders."""
-    if len(rims) < 3:
-        return angle
-    angles = round(angle) + _TRIAL_TURNS
-    depths = rims @ np.array([np.sin(np.radians(angles)), np.cos(np.radians(angles))])
-    sides = np.sort([depths.min(axis=1), depths.max(axis=1)], axis=1)
-    height = (sides[1, -1] - sides[0, 0]).min()
-    aligned = np.maximum(1 - np.diff(sides, axis=1) / (_ALIGNED * height), 0).sum(axis=(0, 1))
-    best = np.argmax(aligned - 0.05 * abs(_TRIAL_TURNS) + 0.3 * (angles == 0))
-    return float(angles[best]) if aligned[best] > 0.8 * (len(rims) - 1) else angle
+class _Inked(NamedTuple):
+    """A word with its characters, in order along it."""
+
+    word: Word
+    positions: list[int]
+    """In the record's components."""
+    boxes: np.ndarray
+    """(n, 4) start, top, end and bottom in the word's frame."""
+    trust: float
+    """Their mean score. Only a straight word's characters may overrule its outline."""
 
 
-def _fitted(proposed: Extent, boxes: np.ndarray) -> Extent:
+def fit_words(record: Record, lines: list[list[Word]]) -> list[list[Word]]:
+    """Each line's words anew, with their characters. One without any stays as it was proposed."""
+    shapes, inside = Shapes.of(load_batch(record)), defaultdict(list)
+    for position, component in enumerate(record.components):
+        inside[component.word].append(position)
+    level_boxes = shapes.boxes().astype(float)
+
+    def inked(word: Word, positions: list[int]) -> _Inked:
+        boxes = shapes.framed(positions, word.angle) if word.angle else level_boxes[positions]
+        axis = int(is_stack(word.polygon))
+        order = (boxes[:, axis] + boxes[:, 2 + axis]).argsort(kind="stable")
+        scores = [record.components[position].score or 0 for position in positions]
+        trust = sum(scores) / len(scores) if scores and len(word.polygon) == 4 else 0
+        return _Inked(word, [positions[at] for at in order.tolist()], boxes[order], trust)
+
+    def fitted(run: list[_Inked]) -> Word:
+        whole = run[0]
+        if len(run) > 1:
+            positions = [position for piece in run for position in piece.positions]
+            whole = inked(_joined(record, [piece.word for piece in run]), positions)
+        if whole.trust > _LEGIBLE and _are_stacked(whole.boxes, whole.word.angle):
+            upright = extent_of(whole.word.polygon, whole.word.angle + 90)
+            whole = inked(replace(whole.word, **_outline(record, upright)), whole.positions)
+        return _with_characters(record, whole)
+
+    return [
+        [fitted(run) for run in _runs([inked(word, inside[word.id]) for word in line], shapes)]
+        for line in lines
+    ]
+
+
+def _outline(record: Record, extent: Extent) -> Outline:
+    return outline(extent.corners(), extent.angle, record.width, record.height)
+
+
+def _with_characters(record: Record, inked: _Inked) -> Word:
+    word, characters = inked.word, [record.components[at] for at in inked.positions]
+    for character in characters:
+        character.word = word.id
+    word.components = [each.id for each in characters[:: -1 if word.right_to_left else 1]]
+    if inked.trust <= _LEGIBLE:
+        return word
+    proposed, ink = extent_of(word.polygon, word.angle), extent_around(inked.boxes, word.angle)
+    extent = _fitted(proposed, ink, text_height(word.polygon))
+    return word if extent == proposed else replace(word, **_outline(record, extent))
+
+
+def _fitted(proposed: Extent, ink: Extent, size: float) -> Extent:
     """Each side moves out to the ink, or in to a margin round it."""
-    ink = extent_around(boxes, proposed.angle)
-    size, sides = min(proposed.height, 2 * proposed.length), []
+    sides = []
     for index, (side, edge) in enumerate(zip(proposed[1:], ink[1:], strict=True)):
         outward = 1 if index > 1 else -1
-        room = outward * (side - edge) / size
-        if abs(room) < _SHORTFALL[index % 2]:
-            side = edge + outward * size * min(max(room, 0), _MARGIN[index % 2])
+        room = outward * (side - edge)
+        if room < 0:
+            side = edge
+        elif size >= _LEAST_TIGHTENED and room < size * _SHORTFALL[index % 2]:
+            side = edge + outward * min(room, size * _MARGIN[index % 2])
         sides.append(side)
     return Extent(proposed.angle, *sides)
 
 
-class _Ink:
-    """The characters of a record's proposed words."""
+def _runs(line: list[_Inked], shapes: Shapes) -> list[list[_Inked]]:
+    """A line's proposals, with those that are pieces of one word together."""
+    runs = [line[:1]]
+    for one, other in pairwise(line):
+        trust, angle, following = min(one.trust, other.trust), one.word.angle, other.boxes
+        if trust > _LEGIBLE and angle != other.word.angle:
+            following = shapes.framed(other.positions, angle)
+        if trust > _LEGIBLE and _are_one_word(one.boxes, following, are_certain=trust > _CERTAIN):
+            runs[-1].append(other)
+        else:
+            runs.append([other])
+    return runs
 
-    def __init__(self, record: Record) -> None:
-        self._record = record
-        self._shapes = Shapes.of(load_batch(record))
-        self._inside: dict[int | None, list[int]] = defaultdict(list)
-        for position, component in enumerate(record.components):
-            self._inside[component.word].append(position)
 
-    def in_order(self, word: Word, angle: float) -> tuple[list[int], np.ndarray]:
-        """The positions of a word's characters, and their boxes in the frame at `angle`."""
-        positions = self._inside[word.id]
-        boxes = self._shapes.framed(positions, angle)
-        axis = int(is_stack(word.polygon))
-        order = np.argsort(boxes[:, axis] + boxes[:, 2 + axis], kind="stable")
-        return [positions[index] for index in order.tolist()], boxes[order]
-
-    def is_legible(self, word: Word) -> bool:
-        """Whether it is a straight row of likely characters, which may overrule its outline."""
-        scores = [self._record.components[at].score or 0 for at in self._inside[word.id]]
-        is_row = len(word.polygon) == 4 and not is_stack(word.polygon)
-        return is_row and sum(scores) > _LEGIBLE * len(scores)
-
-    def baseline_angle(self, word: Word) -> float:
-        return _baseline_angle(self._shapes.rims[self._inside[word.id]], word.angle)
-
-    def give(self, word: Word, positions: list[int]) -> None:
-        self._inside[word.id] = positions
-        word.components = [self._record.components[position].id for position in positions]
-        for position in positions:
-            self._record.components[position].word = word.id
+def _are_one_word(first: np.ndarray, second: np.ndarray, *, are_certain: bool) -> bool:
+    """Whether the characters of two neighbouring proposals run on without a space."""
+    boxes, at = np.concatenate([first, second]), len(first)
+    height = capital_height(boxes)
+    excess = excess_gaps(boxes, height)[at - 1]
+    if excess > _POINT_GAP or len(boxes) < _FEWEST:
+        return False
+    starts, tops, ends, bottoms = boxes.T
+    is_mark = bottoms - tops < _MARK * height
+    is_point = is_mark & (tops > np.median(tops) + 0.2 * height)
+    if are_certain and is_point[at - 1 : at + 1].any():
+        return True
+    # An f or a j leans over a space, and blur closes one. So between letters it takes more.
+    if are_certain and (len(boxes) >= _LONG_TOKEN or is_mark[1:-1].any() or excess == -np.inf):
+        return bool(excess < _TOKEN_GAP)
+    is_sharp = height >= _LEAST_PIXELS and (ends - starts).max() < _WIDEST_LETTER * height
+    return bool(is_sharp and starts[at] > ends[at - 1] and excess < _LETTER_GAP)
 
 
 def _are_stacked(boxes: np.ndarray, angle: float) -> bool:
@@ -94,70 +157,14 @@ def _are_stacked(boxes: np.ndarray, angle: float) -> bool:
     return bool(0.85 < shapes[len(shapes) // 4] < 2)
 
 
-def _offspring(record: Record, parents: Sequence[Word], shape: Outline) -> Word:
+def _joined(record: Record, parents: Sequence[Word]) -> Word:
+    longest = max(parents, key=lambda word: length_and_height(word.polygon))
     scores = [parent.score for parent in parents if parent.score is not None]
     return Word(
         id=record.new_id(),
         score=max(scores, default=None),
         parents=[parent.id for parent in parents],
+        right_to_left=longest.right_to_left,
         extra={key: value for parent in parents for key, value in parent.extra.items()},
-        **shape,
+        **_outline(record, extent_of([parent.polygon for parent in parents], longest.angle)),
     )
-
-
-def _joined(record: Record, ink: _Ink, line: list[Word]) -> Iterator[Word]:
-    """A line's words, with those that the network broke in mid-word made whole."""
-    runs = [line[:1]]
-    for word, following in pairwise(line):
-        pair = (word, following)
-        letters = (ink.in_order(each, word.angle)[1] for each in pair)
-        if all(map(ink.is_legible, pair)) and are_one_word(*letters):
-            runs[-1].append(following)
-        else:
-            runs.append([following])
-    for run in runs:
-        whole = run[0]
-        if len(run) > 1:
-            whole = _offspring(
-                record, run, outline(*line_outline(run), record.width, record.height)
-            )
-            ink.give(whole, [at for word in run for at in ink.in_order(word, word.angle)[0]])
-        yield whole
-
-
-def _pieces(record: Record, ink: _Ink, word: Word) -> Iterator[Word]:
-    """The word fitted to its ink, or the several words that it turns out to be."""
-    if not ink.is_legible(word):
-        ink.give(word, ink.in_order(word, word.angle)[0])
-        yield word
-        return
-    proposed = extent_of(word.polygon, ink.baseline_angle(word))
-    positions, boxes = ink.in_order(word, proposed.angle)
-    if _are_stacked(boxes, proposed.angle):
-        upright = extent_of(word.polygon, proposed.angle + 90)
-        word = replace(
-            word, **outline(upright.corners(), upright.angle, record.width, record.height)
-        )
-        ink.give(word, positions)
-        yield word
-        return
-    spaces, margin = spaces_in(boxes), _MARGIN[0] * proposed.height
-    for first, last in pairwise([0, *spaces, len(boxes)]):
-        part = proposed._replace(
-            start=boxes[first, 0] - margin if first else proposed.start,
-            end=boxes[:last, 2].max() + margin if last < len(boxes) else proposed.end,
-        )
-        corners = _fitted(part, boxes[first:last]).corners()
-        shape = outline(corners, proposed.angle, record.width, record.height)
-        piece = _offspring(record, [word], shape) if spaces else replace(word, **shape)
-        ink.give(piece, positions[first:last])
-        yield piece
-
-
-def fit_words(record: Record, lines: list[list[Word]]) -> list[list[Word]]:
-    """Each line's words anew, with their characters. One without any stays as it was proposed."""
-    ink = _Ink(record)
-    return [
-        [piece for word in _joined(record, ink, line) for piece in _pieces(record, ink, word)]
-        for line in lines
-    ]

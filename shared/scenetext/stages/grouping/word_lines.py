@@ -1,21 +1,26 @@
 """Join words into lines at any angle: along their baselines, or down a stack."""
 
+import cmath
 import math
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from scenetext.core.boxes import overlapping_pairs
-from scenetext.core.geometry import STACK_ASPECT, Extent, angle_of, extent_of, text_axes
+from scenetext.core.geometry import STACK_ASPECT, Extent, angle_of, extent_of
 from scenetext.core.records import Word
+from scenetext.stages.grouping.page_frame import boxes_in_frame, page_angle
 
 _HEIGHT_RATIO = 2.0
-_TURN = 25.0
+_MARK_RATIO = 8.0
+_TURN, _ARC_TURN = 25.0, 75.0
 _STEEP = 50.0
 _BENT = 14.0
 """A line whose words turn by more degrees than this gets an outline that follows them."""
 _STACK_GAP = 0.8
+_SQUARE = 1.2
 _PAIRS_AT_ONCE = 50_000
 _ENTRY, _EXIT = 0, 1
 
@@ -27,14 +32,17 @@ class _Port(NamedTuple):
     y: float
     angle: float
     size: float
+    length: float
+    """Of the word."""
 
 
 def _turn(one: float, other: float) -> float:
     return (other - one + 180) % 360 - 180
 
 
-def _port(one: Sequence[float], other: Sequence[float], angle: float) -> _Port:
-    return _Port((one[0] + other[0]) / 2, (one[1] + other[1]) / 2, angle, math.dist(one, other))
+def _port(one: Sequence[float], other: Sequence[float], angle: float, length: float) -> _Port:
+    x, y = (one[0] + other[0]) / 2, (one[1] + other[1]) / 2
+    return _Port(x, y, angle, math.dist(one, other), length)
 
 
 def _is_curved(word: Word) -> bool:
@@ -46,11 +54,13 @@ def _ends(word: Word, extent: Extent, stacked: bool) -> tuple[_Port, _Port]:
         points, half = word.polygon, len(word.polygon) // 2
         first = angle_of(*np.subtract(points[1], points[0]))
         last = angle_of(*np.subtract(points[half - 1], points[half - 2]))
-        return _port(points[0], points[-1], first), _port(points[half - 1], points[half], last)
+        sides = (points[0], points[-1], first), (points[half - 1], points[half], last)
+        return _port(*sides[0], extent.length), _port(*sides[1], extent.length)
     a, b, c, d = extent.corners().tolist()
-    if stacked:
-        return _port(a, b, word.angle - 90), _port(d, c, word.angle - 90)
-    return _port(a, d, word.angle), _port(b, c, word.angle)
+    if stacked and abs(_turn(word.angle, -90)) > _TURN:
+        down = word.angle - 90
+        return _port(a, b, down, extent.height), _port(d, c, down, extent.height)
+    return _port(a, d, word.angle, extent.length), _port(b, c, word.angle, extent.length)
 
 
 def _links(ends: np.ndarray, pairs: np.ndarray, max_gap: float) -> Iterator[tuple[float, int, int]]:
@@ -64,10 +74,18 @@ def _links(ends: np.ndarray, pairs: np.ndarray, max_gap: float) -> Iterator[tupl
         heading = np.radians(leave.angle + turn / 2)
         x, y, cosine, sine = enter.x - leave.x, enter.y - leave.y, np.cos(heading), np.sin(heading)
         gap, offset = x * cosine - y * sine, abs(x * sine + y * cosine)
-        alike = (large <= _HEIGHT_RATIO * small) & (abs(turn) <= _TURN)
-        near = (-0.6 * small < gap) & (gap < max_gap * (small + large) / 2)
+        # A dash or a lone small letter lies within its neighbour's height.
+        is_mark = (np.where(leave.size < enter.size, leave.length, enter.length) < large) & (
+            offset + small / 2 <= 0.6 * large
+        )
+        # Long words round a stamp or an arch turn sharply, and meet at their corners.
+        is_arc = (np.minimum(leave.length, enter.length) > 2.5 * large) & (large < 1.5 * small)
+        alike = (large <= _HEIGHT_RATIO * small) | (is_mark & (large <= _MARK_RATIO * small))
+        alike &= abs(turn) <= np.where(is_arc & (gap < 0.8 * large), _ARC_TURN, _TURN)
+        overlap = np.clip(0.7 * np.minimum(leave.length, enter.length), 0.6 * small, 1.5 * small)
+        near = (-overlap < gap) & (gap < max_gap * (small + large) / 2)
         fits = alike & near & (offset <= 0.4 * large)
-        cost = (abs(gap) + 2 * offset) / large
+        cost = (abs(gap) + 2 * offset) / large + np.maximum(abs(turn) / _TURN - 1, 0)
         yield from zip(*(each[fits].tolist() for each in (cost, first, second)), strict=True)
 
 
@@ -90,17 +108,52 @@ def _chains(count: int, links: Iterator[tuple[float, int, int]]) -> list[list[in
 
 
 def _face_the_same_way(words: Sequence[Word], extents: list[Extent], pairs: np.ndarray) -> None:
-    """Which way up steep text stands is a guess, so a word follows a longer one beside it."""
+    """Which way up steep text stands is a guess, so a word follows a surer one beside it.
+
+    That is a longer word that is steep too, or one less steep that it meets head to head.
+    """
     is_steep = np.array([_STEEP < abs(word.angle) < 180 - _STEEP for word in words])
-    steep = pairs[is_steep[pairs].all(axis=1)].tolist()
-    for pair in sorted(steep, key=lambda pair: -max(extents[i].length for i in pair)):
-        shorter, longer = sorted(pair, key=lambda i: extents[i].length)
-        word = words[shorter]
-        if abs(_turn(word.angle, words[longer].angle)) > 180 - _TURN:
+
+    def sureness(index: int) -> tuple[bool, float]:
+        return not is_steep[index], extents[index].length
+
+    doubtful = [sorted(pair, key=sureness) for pair in pairs[is_steep[pairs].any(axis=1)].tolist()]
+    for index, guide in sorted(doubtful, key=lambda pair: sureness(pair[1]), reverse=True):
+        word, other = words[index], words[guide]
+        ends = zip(
+            _ends(word, extents[index], False), _ends(other, extents[guide], False), strict=True
+        )
+        is_head_on = any(
+            math.dist(own[:2], its[:2]) < its.size
+            and abs(_turn(own.angle, its.angle)) > 180 - _ARC_TURN
+            for own, its in ends
+        )
+        if is_head_on or (is_steep[guide] and abs(_turn(word.angle, other.angle)) > 180 - _TURN):
             half = len(word.polygon) // 2
             word.polygon = word.polygon[half:] + word.polygon[:half]
             word.angle = round(_turn(180, word.angle), 1)
-            extents[shorter] = extent_of(word.polygon, word.angle)
+            extents[index] = extent_of(word.polygon, word.angle)
+
+
+def _stand_in_rows(words: Sequence[Word], stacks: list[list[int]]) -> list[bool]:
+    """Whether each stack is really a column of a table or of line numbers.
+
+    Then most of its members are level with other words. Square characters that are level only
+    with those of other stacks are vertical Chinese or Japanese.
+    """
+    boxes = boxes_in_frame(words, page_angle([[word] for word in words]))
+    middles, heights = (boxes[:, 1] + boxes[:, 3]) / 2, boxes[:, 3] - boxes[:, 1]
+    aspects = heights / np.maximum(boxes[:, 2] - boxes[:, 0], 1)
+    in_rows = aspects < 2 * STACK_ASPECT
+    for stack in stacks:
+        in_rows[stack] = (len(stack) == 1 and in_rows[stack[0]]) or np.median(
+            aspects[stack]
+        ) > _SQUARE
+    in_rows &= heights < 3 * np.median(heights)
+    levels = np.sort(middles[in_rows])
+    low, high = levels.searchsorted(middles + np.outer((-0.3, 0.3), heights))
+    has_company = (high - low > in_rows) & (aspects < 2 * STACK_ASPECT)
+    return [len(stack) > 1 and has_company[stack].mean() > 0.5 for stack in stacks]
 
 
 def chain_words(words: Sequence[Word], max_gap: float) -> list[list[Word]]:
@@ -118,7 +171,7 @@ def chain_words(words: Sequence[Word], max_gap: float) -> list[list[Word]]:
     ) -> list[list[int]]:
         """`pairs` and the chains are positions in `among`."""
         ports = (_ends(words[index], extents[index], stacked) for index in among)
-        ends = np.fromiter(ports, np.dtype((float, (2, 4)))) if len(pairs) else np.zeros(0)
+        ends = np.fromiter(ports, np.dtype((float, (2, 5)))) if len(pairs) else np.zeros(0)
         return _chains(len(among), _links(ends, pairs, gap))
 
     tallness = np.array(
@@ -130,31 +183,62 @@ def chain_words(words: Sequence[Word], max_gap: float) -> list[list[Word]]:
     beside = pairs[tallness[pairs].min(axis=1) < STACK_ASPECT]
     chains = chained(range(len(words)), beside, max_gap, stacked=False)
 
-    narrow = [chain[0] for chain in chains if len(chain) == 1 and tallness[chain[0]] > 0.75]
+    narrow = [
+        first
+        for first, *rest in chains
+        if not rest and (tallness[first] > 0.75 or abs(_turn(words[first].angle, -90)) <= _TURN)
+    ]
     place = np.full(len(words), -1)
     place[narrow] = range(len(narrow))
     above = place[pairs]
-    stacks = chained(narrow, above[above.min(axis=1) >= 0], _STACK_GAP, stacked=True)
-    return [[words[index] for index in chain] for chain in chains if place[chain[0]] < 0] + [
-        [words[narrow[position]] for position in stack] for stack in stacks
+    above = above[above.min(axis=1) >= 0]
+    stacks = [
+        [narrow[at] for at in each] for each in chained(narrow, above, _STACK_GAP, stacked=True)
     ]
+    chains = [chain for chain in chains if place[chain[0]] < 0]
+    in_rows = _stand_in_rows(words, stacks) if len(stacks) < len(narrow) else [False] * len(stacks)
+    for stack, is_table in zip(stacks, in_rows, strict=True):
+        chains += [[index] for index in stack] if is_table else [stack]
+    return [[words[index] for index in chain] for chain in chains]
 
 
 def line_outline(words: Sequence[Word]) -> tuple[np.ndarray, float]:
     """The polygon and angle of the line that holds these words, given in reading order."""
-    polygons = [np.array(word.polygon, float) for word in words]
     if len(words) == 1:
-        return polygons[0], words[0].angle
-    chord = angle_of(*(polygons[-1].mean(axis=0) - polygons[0].mean(axis=0)))
-    mean = angle_of(*np.sum([text_axes(word.angle)[0] for word in words], axis=0))
+        return np.array(words[0].polygon, float), words[0].angle
+    points = np.array([point for word in words for point in word.polygon], float)
+    steps = [_heading(one, other) for one, other in pairwise(words)]
+    chord = _heading(words[0], words[-1])
+    # Down a stack, each step is across the upright word at one end of it or both.
+    if (
+        any(
+            min(abs(_turn(one.angle - 90, step)), abs(_turn(other.angle - 90, step))) < 30
+            for (one, other), step in zip(pairwise(words), steps, strict=True)
+        )
+        and max(abs(_turn(chord, step)) for step in steps) < 30
+    ):
+        upright = max(word.angle for word in words)
+        return _tightest(points, (upright, chord + 90))
+    mean = math.degrees(cmath.phase(sum(cmath.rect(1, math.radians(w.angle)) for w in words)))
+    if 2 * sum(
+        abs(_turn(word.angle, step)) > 90 for word, step in zip(words, steps, strict=False)
+    ) > len(steps):
+        words = words[::-1]  # They read from the right.
     turns = [_turn(mean, word.angle) for word in words]
-    is_stack = abs(_turn(mean, chord)) > 45
-    bent = max(turns) - min(turns) > _BENT * 2 or any(map(_is_curved, words))
-    if bent and not is_stack:
-        tops = [polygon[: len(polygon) // 2] for polygon in polygons]
-        bottoms = [polygon[len(polygon) // 2 :] for polygon in reversed(polygons)]
-        return np.vstack(tops + bottoms), mean
-    points = np.vstack(polygons)
-    angles = (mean, chord + 90 * is_stack)
+    if max(turns) - min(turns) > _BENT * 2 or any(map(_is_curved, words)):
+        tops = [point for word in words for point in word.polygon[: len(word.polygon) // 2]]
+        bottoms = [
+            point for word in words[::-1] for point in word.polygon[len(word.polygon) // 2 :]
+        ]
+        return np.array(tops + bottoms, float), mean
+    return _tightest(points, (mean, mean + (chord - mean + 45) % 90 - 45))
+
+
+def _heading(one: Word, other: Word) -> float:
+    (a, b, c, d), (e, f, g, h) = one.box, other.box
+    return angle_of(e + g - a - c, f + h - b - d)
+
+
+def _tightest(points: np.ndarray, angles: Sequence[float]) -> tuple[np.ndarray, float]:
     best = min((extent_of(points, angle) for angle in angles), key=lambda e: e.length * e.height)
     return best.corners(), best.angle

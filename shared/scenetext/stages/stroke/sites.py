@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from scenetext.core.geometry import thickness
+from scenetext.core.ground import ground_of
 from scenetext.core.mask_batch import MaskBatch
 from scenetext.core.picture import Picture, View
 from scenetext.core.records import Component, Record, Word
@@ -16,6 +17,7 @@ POLARITIES = ("dark", "light")
 _WORD_MARGIN = 0.25
 """The surroundings of a word that are looked at, in its heights."""
 _MAX_WORD_PIXELS = 4e6
+_FEW_WORDS = 30
 
 
 def word_scale(word: Word, height: float, max_scale: float) -> float:
@@ -33,6 +35,21 @@ def word_view(picture: Picture, word: Word, scale: float) -> View:
     margin = _WORD_MARGIN * thickness(word.polygon) + 2 / scale
     left, top, right, bottom = word.box
     return picture.view(scale, (left - margin, top - margin, right + margin, bottom + margin))
+
+
+def words_to_search(record: Record, picture: Picture) -> list[Word]:
+    """The words in which strokes are sought, to learn their colours.
+
+    Those on plain ground show theirs without. That is left unused only where there are few words,
+    since it would save little, and leave the stroke stages nothing to show.
+    """
+    if len(record.words) <= _FEW_WORDS:
+        return record.words
+    return [
+        word
+        for word in record.words
+        if not ground_of(word_view(picture, word, word_scale(word, 40, 1)), word.polygon).is_plain
+    ]
 
 
 def sites(record: Record, picture: Picture, masks: MaskBatch) -> Iterator[tuple[View, list[int]]]:

@@ -10,7 +10,7 @@ from scenetext.core.mask_batch import MaskBatch, load_batch, store_batch
 from scenetext.core.picture import Picture, View
 from scenetext.core.records import Component, Record
 from scenetext.stages.stroke.options import SwtOptions
-from scenetext.stages.stroke.sites import POLARITIES, word_scale, word_view
+from scenetext.stages.stroke.sites import POLARITIES, word_scale, word_view, words_to_search
 from scenetext.stages.stroke.widths import stroke_width_transform
 
 _WORD_HEIGHT = 18
@@ -57,7 +57,7 @@ def _views(
 ) -> Iterator[tuple[View, float, int | None]]:
     """What to transform, each with its edge threshold and the id of its word."""
     if record.works_by_words():
-        for word in record.words:
+        for word in words_to_search(record, picture):
             yield word_view(picture, word, word_scale(word, _WORD_HEIGHT, 2)), options.edge, word.id
         return
     left, top, right, bottom = picture.bounds

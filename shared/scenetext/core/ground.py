@@ -1,0 +1,107 @@
+"""What a word is written on: its colour, and whether it is as plain as paper or a screen."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from scenetext.core.binarise import ground_of_crop
+from scenetext.core.geometry import thickness
+from scenetext.core.kernels import kernel
+from scenetext.core.picture import View
+from scenetext.core.records import Polygon
+
+_DEPTHS = np.array([-0.55, -0.12, 0.06, 0.25, 0.45])
+_FAR, _NEAR, _RIM = range(3)
+"""The rings that are sampled, in thicknesses inward from the outline: outside, rim and core."""
+_SAMPLES = 96
+_TIGHT = 1.2
+_EVEN, _CLEAN = 0.06, 0.018
+"""A pixel within this share of the contrast has the ground's colour."""
+_PLAIN_OUTSIDE, _PLAIN_RIM, _CLEAN_OUTSIDE = 0.4, 0.25, 0.38
+"""The least shares of those rings that plain ground takes. The rest may be ink."""
+
+
+class Ground(NamedTuple):
+    color: np.ndarray
+    contrast: float
+    """Of the word's stronger ink, in the channel that differs most."""
+    is_plain: bool
+    """Whether the word lies on one colour, so that whatever else is inside it is ink."""
+    is_clean: bool
+    """Whether that holds closely, and round it too, so that a speck beside it is likely a mark."""
+
+
+def corners_in(view: View, polygon: Polygon) -> np.ndarray:
+    return np.array(polygon) * float(view.scale) - (view.left, view.top)
+
+
+def is_cropped_tight(view: View, polygon: Polygon) -> bool:
+    """Whether the picture ends just above and below the word, leaving no ground to sample."""
+    return len(view.pixels) < _TIGHT * thickness(polygon) * view.scale
+
+
+def ground_of(view: View, polygon: Polygon) -> Ground:
+    size = thickness(polygon) * view.scale
+    if is_cropped_tight(view, polygon):
+        return Ground(*ground_of_crop(view.pixels), is_plain=False, is_clean=False)
+    depths = _DEPTHS * size
+    color, contrast, near, far = _ground(view.pixels, corners_in(view, polygon), depths)
+    is_plain = near < _EVEN * contrast
+    return Ground(color, contrast, is_plain, is_plain and far < _CLEAN * contrast)
+
+
+@kernel
+def _rings(pixels: np.ndarray, corners: np.ndarray, depths: np.ndarray) -> np.ndarray:
+    """Colours at even steps round a clockwise polygon, at each depth inside it."""
+    count, rows, columns = len(corners), pixels.shape[0], pixels.shape[1]
+    colors, lengths = np.zeros((len(depths), _SAMPLES, 3), np.int64), np.empty(count)
+    for side in range(count):
+        one, other = corners[side - 1], corners[side]
+        lengths[side] = max(math.hypot(other[0] - one[0], other[1] - one[1]), 1e-3)
+    step, side = lengths.sum() / _SAMPLES, 0
+    along = step / 2
+    for sample in range(_SAMPLES):
+        while along > lengths[side] and side + 1 < count:
+            along, side = along - lengths[side], side + 1
+        x, y = corners[side - 1, 0], corners[side - 1, 1]
+        dx, dy = (corners[side, 0] - x) / lengths[side], (corners[side, 1] - y) / lengths[side]
+        for ring in range(len(depths)):
+            depth = depths[ring] - (depths[ring] < 0)
+            u = min(max(int(x + along * dx - depth * dy), 0), columns - 1)
+            v = min(max(int(y + along * dy + depth * dx), 0), rows - 1)
+            for channel in range(3):
+                colors[ring, sample, channel] = pixels[v, u, channel]
+        along += step
+    return colors
+
+
+@kernel
+def _quantile(values: np.ndarray, share: float) -> int:
+    """Of values from 0 to 255."""
+    tally = np.zeros(256, np.int32)
+    for value in values.flat:
+        tally[value] += 1
+    level, seen = 0, tally[0]
+    while seen < share * values.size:
+        level += 1
+        seen += tally[level]
+    return level
+
+
+@kernel
+def _ground(
+    pixels: np.ndarray, corners: np.ndarray, depths: np.ndarray
+) -> tuple[np.ndarray, float, float, float]:
+    colors, ground = _rings(pixels, corners, depths), np.empty(3)
+    distances = np.zeros((len(depths), _SAMPLES), np.int64)
+    for channel in range(3):
+        ground[channel] = level = _quantile(colors[_NEAR, :, channel], 0.5)
+        for ring in range(len(depths)):
+            for at in range(_SAMPLES):
+                apart = abs(colors[ring, at, channel] - level)
+                distances[ring, at] = max(distances[ring, at], apart)
+    contrast = _quantile(distances[_RIM:], 0.97)
+    near, rim = _quantile(distances[_NEAR], _PLAIN_OUTSIDE), _quantile(distances[_RIM], _PLAIN_RIM)
+    far = _quantile(distances[:_RIM], _CLEAN_OUTSIDE)
+    return ground, float(contrast), float(max(near, rim)), float(far)
