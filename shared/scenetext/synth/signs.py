@@ -142,10 +142,18 @@ def _set_columns(rng: Random, galley: Galley, style: Style, most_letters: int) -
 
 def subtitles(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
     """Outlined captions at the foot of a video frame, and a few signs in the scene."""
-    style = plain_style(rng, fonts, fonts.pick_script(rng), rng.randint(18, 40))
+    script = rng.choice((LATIN, fonts.pick_script(rng)))
+    style = plain_style(rng, fonts, script, rng.randint(18, 40))
     galley = Galley()
     for row in range(rng.randint(1, 3)):
-        runs = style.line(rng, canvas.width * rng.uniform(0.5, 0.92))
+        runs = style.line(rng, canvas.width * rng.uniform(0.4, 0.8), rng.choice((0, 1, 3, 99, 99)))
+        if not runs or rng.random() < 0.2:
+            runs += style.spell_text(rng.choice(("I", "a", "No", "Oh", "1", "OK")))
+        if runs:  # Speech has more marks than signs have.
+            runs[-1] = runs[-1] + style.spell(
+                list(rng.choice(("", ".", ".", "...", "?", "!", ",")))
+            )
+        runs = style.spell_text(rng.choice(("", "", "-", "–"))) + runs
         galley.add_line(style, runs, -style.width(runs) / 2, row * style.size * 1.35)
     if block := galley.block(8, 6):
         height, width = block.ink.shape
