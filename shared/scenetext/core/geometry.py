@@ -1,7 +1,7 @@
 """Outlines of words and lines. Points are (x, y) with y down; angles run counter-clockwise."""
 
 import math
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, TypedDict, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scenetext.core.records import Box, Polygon
 
 STACK_ASPECT = 2.0
+Angles = TypeVar("Angles", float, np.ndarray)
 
 
 class Outline(TypedDict):
@@ -55,6 +56,11 @@ def text_axes(angle: float) -> np.ndarray:
 
 def angle_of(x: float, y: float) -> float:
     return math.degrees(math.atan2(-y, x))
+
+
+def turn_between(one: Angles, other: Angles) -> Angles:
+    """The shorter way round, from -180 to 180."""
+    return (other - one + 180) % 360 - 180
 
 
 def extent_of(points: ArrayLike, angle: float) -> Extent:
@@ -106,25 +112,33 @@ def is_stack(polygon: ArrayLike) -> bool:
     return height > STACK_ASPECT * length
 
 
+def is_curved(polygon: Polygon) -> bool:
+    return len(polygon) > 4 and len(polygon) % 2 == 0
+
+
 def box_corners(boxes: ArrayLike) -> np.ndarray:
     """(..., 4) boxes as (..., 4, 2) corners, clockwise from the top left."""
     return np.asarray(boxes)[..., [[0, 1], [2, 1], [2, 3], [0, 3]]]
 
 
-def padded_ribbon(polygon: Polygon, margin: float) -> np.ndarray:
-    """A top row of points and a bottom row, moved out by `margin` thicknesses on every side."""
+def padded_ribbon(polygon: ArrayLike, margin: float) -> np.ndarray:
+    """A top row of points and a bottom row, moved out by `margin` thicknesses on every side.
+
+    Takes (..., n, 2), so that a page's words can be done at once.
+    """
     points = np.array(polygon, float)
-    top, bottom = points[: len(points) // 2], points[: len(points) // 2 - 1 : -1]
-    down, along = bottom - top, np.diff(top + bottom, axis=0) / 2
-    heights, lengths = np.hypot(*down.T)[:, None], np.hypot(*along.T)[:, None]
-    step = margin * min(heights.mean(), lengths.sum())
+    half = points.shape[-2] // 2
+    top, bottom = points[..., :half, :], points[..., : half - 1 : -1, :]
+    down, along = bottom - top, np.diff(top + bottom, axis=-2) / 2
+    heights, lengths = (np.linalg.norm(each, axis=-1, keepdims=True) for each in (down, along))
+    step = margin * np.minimum(heights.mean(-2, keepdims=True), lengths.sum(-2, keepdims=True))
     down *= step / np.maximum(heights, 1)
     along *= step / np.maximum(lengths, 1)
     top -= down
     bottom += down
     for row in (top, bottom):
-        row[0] -= along[0]
-        row[-1] += along[-1]
+        row[..., 0, :] -= along[..., 0, :]
+        row[..., -1, :] += along[..., -1, :]
     return points
 
 

@@ -12,14 +12,14 @@ from scenetext.core.picture import View
 from scenetext.core.records import Polygon
 
 _DEPTHS = np.array([-0.55, -0.12, 0.06, 0.25, 0.45])
+"""The rings that are sampled, in thicknesses inward from the outline."""
 _FAR, _NEAR, _RIM = range(3)
-"""The rings that are sampled, in thicknesses inward from the outline: outside, rim and core."""
 _SAMPLES = 96
+_GROUND_SHARE, _RIM_SHARE = 0.38, 0.25
+"""The least shares of the rings outside, and of the rim, that are ground. The rest may be ink."""
+_CLEAN, _PLAIN, _OUTSIDE_LETTERS = 0.018, 0.06, 0.3
+"""How far from the ground's colour those may be, as shares of the contrast."""
 _TIGHT = 1.2
-_EVEN, _CLEAN = 0.06, 0.018
-"""A pixel within this share of the contrast has the ground's colour."""
-_PLAIN_OUTSIDE, _PLAIN_RIM, _CLEAN_OUTSIDE = 0.4, 0.25, 0.38
-"""The least shares of those rings that plain ground takes. The rest may be ink."""
 
 
 class Ground(NamedTuple):
@@ -46,9 +46,10 @@ def ground_of(view: View, polygon: Polygon) -> Ground:
     if is_cropped_tight(view, polygon):
         return Ground(*ground_of_crop(view.pixels), is_plain=False, is_clean=False)
     depths = _DEPTHS * size
-    color, contrast, near, far = _ground(view.pixels, corners_in(view, polygon), depths)
-    is_plain = near < _EVEN * contrast
-    return Ground(color, contrast, is_plain, is_plain and far < _CLEAN * contrast)
+    color, contrast, far, near, rim = _ground(view.pixels, corners_in(view, polygon), depths)
+    # The rim tells a plate that fits the outline. Letters fill much of it, and blur the rest.
+    is_plain = near < _PLAIN * contrast and rim < _OUTSIDE_LETTERS * contrast
+    return Ground(color, float(contrast), is_plain, is_plain and far < _CLEAN * contrast)
 
 
 @kernel
@@ -92,7 +93,7 @@ def _quantile(values: np.ndarray, share: float) -> int:
 @kernel
 def _ground(
     pixels: np.ndarray, corners: np.ndarray, depths: np.ndarray
-) -> tuple[np.ndarray, float, float, float]:
+) -> tuple[np.ndarray, int, int, int, int]:
     colors, ground = _rings(pixels, corners, depths), np.empty(3)
     distances = np.zeros((len(depths), _SAMPLES), np.int64)
     for channel in range(3):
@@ -102,6 +103,8 @@ def _ground(
                 apart = abs(colors[ring, at, channel] - level)
                 distances[ring, at] = max(distances[ring, at], apart)
     contrast = _quantile(distances[_RIM:], 0.97)
-    near, rim = _quantile(distances[_NEAR], _PLAIN_OUTSIDE), _quantile(distances[_RIM], _PLAIN_RIM)
-    far = _quantile(distances[:_RIM], _CLEAN_OUTSIDE)
-    return ground, float(contrast), float(max(near, rim)), float(far)
+    far, near = (
+        _quantile(distances[:_RIM], _GROUND_SHARE),
+        _quantile(distances[_NEAR], _GROUND_SHARE),
+    )
+    return ground, contrast, far, near, _quantile(distances[_RIM], _RIM_SHARE)

@@ -15,7 +15,7 @@ import numpy as np
 from scenetext.core.geometry import outline, text_axes
 from scenetext.core.picture import Picture
 from scenetext.core.records import Line, Outlined, Record, Word
-from scenetext.stages.grouping.word_lines import line_outline
+from scenetext.stages.grouping.line_outlines import line_outline
 from scenetext.tracking.appearance import Frame
 from scenetext.tracking.follower import Follower, Moment, Place
 from scenetext.tracking.options import TrackOptions

@@ -4,9 +4,10 @@ import math
 from collections import defaultdict
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
-from scenetext.core.geometry import thickness
+from scenetext.core.geometry import is_stack, text_axes, thickness
 from scenetext.core.kernels import kernel
 from scenetext.core.picture import View
 from scenetext.core.records import Component, Word
@@ -16,9 +17,30 @@ _FAINTEST, _LEAST_LIKELY = 0.35, 0.3
 """For a basic character, as shares of its word's usual contrast and best score."""
 
 
-def basic_characters(
+def ink_by_colors(
+    view: View,
+    word: Word,
+    rim: np.ndarray,
     components: Sequence[Component],
-    among: list[int],
+    inks: np.ndarray,
+    tolerance: float,
+) -> np.ndarray | None:
+    """bool: the pixels less than `tolerance` of the way from ink to background.
+
+    Each goes by the nearest of the word's `components` that is a likely character; None if none is.
+    """
+    basic = _basic_characters(components, inks, word, cv2.mean(view.pixels, rim.view(np.uint8))[:3])
+    if not basic:
+        return None
+    boxes = np.array([components[position].box for position in basic])
+    centres = (boxes[:, :2] + boxes[:, 2:]) * (view.scale / 2) - (view.left, view.top)
+    along = text_axes(word.angle)[int(is_stack(word.polygon))]
+    order = np.argsort(places := centres @ along)
+    return _ink_map(view.pixels, along[0], along[1], places[order], inks[basic][order], tolerance)
+
+
+def _basic_characters(
+    components: Sequence[Component],
     inks: np.ndarray,
     word: Word,
     rim: Sequence[float],
@@ -27,7 +49,7 @@ def basic_characters(
     (left, top, right, bottom), height = word.box, thickness(word.polygon)
     votes: dict[str | None, dict[int, float]] = defaultdict(dict)
     contrasts = {}
-    for position, ink in zip(among, inks[among].tolist(), strict=True):
+    for position, ink in enumerate(inks.tolist()):
         each = components[position]
         width, tall = each.box[2] - each.box[0], each.box[3] - each.box[1]
         across = min(each.box[2], right) - max(each.box[0], left)
@@ -53,19 +75,6 @@ def basic_characters(
         if contrasts[position] >= _FAINTEST * contrast
         and (components[position].score or 0) >= _LEAST_LIKELY * score
     ]
-
-
-def ink_like(
-    view: View, basic: Sequence[Component], inks: np.ndarray, along: np.ndarray, tolerance: float
-) -> np.ndarray:
-    """bool: the pixels less than `tolerance` of the way from ink to background.
-
-    Each goes by the basic character that is nearest in the direction `along`.
-    """
-    boxes = np.array([component.box for component in basic])
-    centres = (boxes[:, :2] + boxes[:, 2:]) * (view.scale / 2) - (view.left, view.top)
-    order = np.argsort(places := centres @ along)
-    return _ink_map(view.pixels, along[0], along[1], places[order], inks[order], tolerance)
 
 
 @kernel

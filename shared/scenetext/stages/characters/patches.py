@@ -9,15 +9,17 @@ from scenetext.stages.stroke.regions import Regions
 
 OUTSIDE, RIM, CORE = 0, 1, 2
 """The zones of a view: beyond the word's outline, just within it, and along its middle."""
-_MIN_INSIDE = 0.7
+_MIN_INSIDE, _MIN_CUT = 0.7, 0.4
+"""The share inside the outline that makes any patch the word's, and a letter in its row."""
 _MIN_CORE = 0.25
 _SPECK = 0.003
 """Of the squared height."""
-_MARK_SIZE, _MARK_REACH, _MARK_GAP = 0.55, 0.5, 0.3
-_MARK_APART = 0.22
-_HALF = 0.4
-"""In heights: the tallest mark, how far above or below the outline it may lie, and by how much
-its gap along the word may be wider than that between letters."""
+_MARK_SIZE = 0.55
+"""The tallest mark, in heights."""
+_MARK_REACH, _MARK_APART = 0.5, 0.22
+"""How far above or below the outline a mark may end, and begin."""
+_MARK_GAP, _LETTER_GAP = 0.3, 0.18
+"""By how much the gap before a mark or a 1, and before a letter, may be wider than usual."""
 _LONE_LETTER = 0.6
 """A tall word with no patch of this share of its height is a stack, and is read downward."""
 _NEIGHBOURS = np.array([(0, 1), (2, 1), (1, 0), (1, 2), (0, 0), (2, 0), (0, 2), (2, 2)], np.uint32)
@@ -44,8 +46,10 @@ def separate_characters(
     points, spans, boxes, inside = _patches(
         _unruled(ink, zones), zones, frames[0], least_area, with_marks
     )
-    tallest = (boxes[:, 3] - boxes[:, 1])[inside > 0.5].max(initial=0) if size < bottom - top else 0
-    if bottom - top > max(STACK_ASPECT * size, tallest / _LONE_LETTER):
+    if (
+        bottom - top > STACK_ASPECT * size
+        and ((boxes[:, 3] - boxes[:, 1])[inside > 0.5] < _LONE_LETTER * (bottom - top)).all()
+    ):  # Turn every frame a quarter, to look down the stack.
         boxes = np.ascontiguousarray(boxes[:, [1, 2, 3, 0]] * (1, -1, 1, -1))
         frames = np.ascontiguousarray(frames[:, [1, 0, 3, 4, 5, 2]] * (1, -1, 1, -1, 1, -1))
     kinds = _kinds(boxes, inside, frames, with_marks)
@@ -53,10 +57,13 @@ def separate_characters(
     own = is_own.nonzero()[0].tolist()
     first, last = (own[0], own[-1]) if own else (0, -1)
     if 0 < last + 1 - first < len(boxes):
-        is_space = (excess_gaps(boxes, max(capital_height(boxes), 0.6 * size)) > _MARK_GAP).tolist()
-        while first > 0 and not is_space[first - 1]:
+        height = max(capital_height(boxes), 0.6 * size)
+        excess = excess_gaps(boxes, height).tolist()
+        is_mark = (boxes[:, 2:] - boxes[:, :2]).min(axis=1) < 0.45 * height
+        allowed = np.where(is_mark, _MARK_GAP, _LETTER_GAP).tolist()
+        while first > 0 and excess[first - 1] < allowed[first - 1]:
             first -= 1
-        while last < len(is_space) and not is_space[last]:
+        while last < len(excess) and excess[last] < allowed[last + 1]:
             last += 1
     return Regions(points, spans[first : last + 1])
 
@@ -86,7 +93,10 @@ def _unruled(ink: np.ndarray, zones: np.ndarray) -> np.ndarray:
 def _patches(
     ink: np.ndarray, zones: np.ndarray, frame: np.ndarray, least_area: float, diagonally: bool
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Points, spans, boxes in the word's frame, and the share of each that is inside the word."""
+    """Points, spans, boxes in the word's frame, and the share of each that is inside the word.
+
+    Joining `diagonally` keeps the thin strokes of small print whole, but leaks on busy ground.
+    """
     rows, columns = zones.shape
     points, room = np.empty((zones.size, 2), np.int32), int(zones.size / least_area) + 1
     spans, boxes, shares = np.empty((room, 2), np.int64), np.empty((room, 4)), np.empty(room)
@@ -170,7 +180,7 @@ def _kinds(
             kinds[at] = _STRAY if is_taken and is_mark else _OWN
         elif is_taken or overhang > _MARK_REACH * height:
             continue
-        elif is_in_row and inside[at] >= _HALF and (with_marks or not is_mark):
+        elif is_in_row and inside[at] >= _MIN_CUT and (with_marks or not is_mark):
             kinds[at] = _OWN
         elif with_marks and is_in_row:
             kinds[at] = _BESIDE

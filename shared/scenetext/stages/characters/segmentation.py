@@ -10,12 +10,12 @@ import numpy as np
 from scenetext.core.binarise import ink_against
 from scenetext.core.boxes import nms, overlapping_pairs, pairs_with_iou
 from scenetext.core.errors import UsageError
-from scenetext.core.geometry import extent_of, is_stack, text_axes, text_height, thickness
+from scenetext.core.geometry import extent_of, text_height, thickness
 from scenetext.core.ground import corners_in, ground_of, is_cropped_tight
 from scenetext.core.mask_batch import MaskBatch, load_batch, store_batch
 from scenetext.core.picture import Picture, View
 from scenetext.core.records import Component, Record, Word
-from scenetext.stages.characters.colors import basic_characters, ink_like
+from scenetext.stages.characters.colors import ink_by_colors
 from scenetext.stages.characters.patches import RIM, separate_characters
 from scenetext.stages.stroke.growth import BACKGROUND, COLOR, INK_FIELDS, describe
 from scenetext.stages.stroke.options import CctOptions
@@ -42,28 +42,30 @@ def segment_words(record: Record, picture: Picture, options: CctOptions) -> None
     members, surroundings = _members(record), _Surroundings(record.words)
     batches, inks, characters = [], [np.zeros((0, INK_FIELDS))], []
     for index, word in enumerate(record.words):
-        size = thickness(word.polygon)
-        scale = word_scale(word, _WORD_HEIGHT, 2 if size < _SMALL else 1)
+        enlargement = 2 if thickness(word.polygon) < _SMALL else 1
+        scale = word_scale(word, _WORD_HEIGHT, enlargement)
         view = picture.view(scale, surroundings.windows[index])
-        ground, frames = ground_of(view, word.polygon), surroundings.frames_in(view, index)
-        zones, basic = _zones(word, view, size * scale), []
-        if members[word.id] and not (ground.is_clean or is_cropped_tight(view, word.polygon)):
-            rim = cv2.mean(view.pixels, (zones == RIM).view(np.uint8))[:3]
-            basic = basic_characters(record.components, members[word.id], known_inks, word, rim)
-        if basic:
-            models = [record.components[position] for position in basic]
-            along = text_axes(word.angle)[int(is_stack(word.polygon))]
-            ink = ink_like(view, models, known_inks[basic], along, options.tolerance)
-        else:
-            ink = ink_against(view.pixels, ground.color, ground.contrast, 0.25 * size * scale + 2)
+        ground, zones = ground_of(view, word.polygon), _zones(word, view)
+        ink = None
+        if (own := members[word.id]) and not (
+            ground.is_clean or is_cropped_tight(view, word.polygon)
+        ):
+            components = [record.components[position] for position in own]
+            ink = ink_by_colors(
+                view, word, zones == RIM, components, known_inks[own], options.tolerance
+            )
+        if ink is None:
+            side = 0.12 * thickness(word.polygon) * scale + 2
+            ink = ink_against(view.pixels, ground.color, ground.contrast, side)
         with_marks = ground.is_clean and len(word.polygon) == 4
+        frames = surroundings.frames_in(view, index)
         found = separate_characters(ink, zones, frames, with_marks=with_marks)
         batches.append(found.masks(view))
-        inks.append(describe(view.pixels, *found))
-        colors = known_inks[basic[:1]] if basic else inks[-1]
-        lighter = colors[:, COLOR : COLOR + 3].sum() > colors[:, BACKGROUND : BACKGROUND + 3].sum()
-        polarity = "light" if lighter else "dark"
-        score = 1.0 if ground.is_clean else None
+        inks.append(described := describe(view.pixels, *found))
+        lift = (
+            described[:, COLOR : COLOR + 3].sum() - described[:, BACKGROUND : BACKGROUND + 3].sum()
+        )
+        score, polarity = 1.0 if ground.is_clean else None, "light" if lift > 0 else "dark"
         characters += [
             Component(id=-1, box=word.box, score=score, polarity=polarity, word=word.id)
             for _ in range(len(found.spans))
@@ -116,11 +118,11 @@ def _members(record: Record) -> dict[int | None, list[int]]:
     return members
 
 
-def _zones(word: Word, view: View, height: float) -> np.ndarray:
-    zones = np.zeros(view.pixels.shape[:2], np.uint8)
+def _zones(word: Word, view: View) -> np.ndarray:
+    zones: np.ndarray = np.zeros(view.pixels.shape[:2], np.uint8)
     corners = np.rint((corners_in(view, word.polygon) - 0.5) * 4).astype(np.int32)
     cv2.fillPoly(zones, [corners], RIM, shift=2)
-    side = 2 * round(0.22 * height) + 1
+    side = 2 * round(0.22 * thickness(word.polygon) * view.scale) + 1
     if is_cropped_tight(view, word.polygon):  # Or its stems would pass for rules.
         zones = cv2.dilate(zones, np.ones((side // 2 | 1,) * 2, np.uint8))
     return zones + cv2.erode(zones, np.ones((side, side), np.uint8))
@@ -129,7 +131,7 @@ def _zones(word: Word, view: View, height: float) -> np.ndarray:
 def _identify(record: Record, characters: list[Component]) -> list[int]:
     """Give them ids, and return the positions of those that no neighbouring word has first.
 
-    A character that was a component already keeps that one's id and score.
+    A character that was a component already keeps that one's id and, on busy ground, its score.
     """
     both, count = characters + record.components, len(characters)
     pairs, overlap = pairs_with_iou(np.array([each.box for each in both]).reshape(-1, 4))

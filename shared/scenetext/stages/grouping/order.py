@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scenetext.core.boxes import overlapping_pairs
-from scenetext.core.geometry import length_and_height, thickness
+from scenetext.core.geometry import length_and_height, thickness, turn_between
 from scenetext.core.records import Word
 from scenetext.stages.grouping.columns import blocks_of
 from scenetext.stages.grouping.page_frame import boxes_in_frame, page_angle
@@ -64,7 +64,7 @@ def in_reading_order(lines: Sequence[Sequence[Word]]) -> list[list[Word]]:
 
 def _unit(line: list[Word], boxes: list[list[float]]) -> _Unit:
     starts, tops, ends, bottoms = zip(*boxes, strict=True)
-    turns = [(word.angle - line[0].angle + 180) % 360 - 180 for word in line]
+    turns = [turn_between(line[0].angle, word.angle) for word in line]
     if max(turns) - min(turns) > 45:  # An arch comes before what it holds, and a bowl after.
         middle = slice((len(line) - 1) // 2, len(line) // 2 + 1)
         tops, bottoms = tops[middle], bottoms[middle]
@@ -86,6 +86,9 @@ def _rows(units: list[_Unit], size: float) -> Iterator[list[_Unit]]:
 def _share_a_row(one: _Unit, other: _Unit, size: float) -> bool:
     shared = min(one.bottom, other.bottom) - max(one.top, other.top)
     small, large = sorted((one.bottom - one.top, other.bottom - other.top))
+    along = min(one.end, other.end) - max(one.start, other.start)
+    if along > 0.5 * min(one.end - one.start, other.end - other.start):
+        return False  # One is above the other, however a slight tilt makes their boxes overlap.
     return shared > 0.5 * small and (shared > 0.3 * large or large < 2 * size)
 
 
@@ -122,7 +125,8 @@ def _with_vertical_blocks(units: list[_Unit], size: float, is_mirrored: bool) ->
             for start, top, end, bottom, lines in (units[member] for member in block)
         ]
         lines = [line for row in _rows(turned, size) for unit in row for line in unit.lines]
-        gathered.append(_Unit(*boxes[block, :2].min(axis=0), *boxes[block, 2:].max(axis=0), lines))
+        (start, top), (end, bottom) = boxes[block, :2].min(axis=0), boxes[block, 2:].max(axis=0)
+        gathered.append(_Unit(start, top, end, bottom, lines))
     if 2 * sum(is_vertical) > len(units) and any(len(unit.lines) > 1 for unit in gathered):
         # Where most text is vertical, so that blocks too go from the right.
         side = 1 if is_mirrored else -1

@@ -11,6 +11,8 @@ _FEWEST, _MOST = 12, 1500
 """The words that it takes to tell skew from their places, and the most that are sampled."""
 _SKEW, _MOST_TRIALS = 5.0, 150
 _CLEARLY = 1.05
+_LONG_LINE = 7
+"""In heights."""
 
 
 def boxes_in_frame(words: Sequence[Word], angle: float) -> np.ndarray:
@@ -24,17 +26,24 @@ def page_angle(lines: Sequence[Sequence[Word]]) -> float:
     """The lines' median angle, by length: one tilted sign or stray word does not turn the page."""
     words = [word for line in lines for word in line]
     lengths, heights = np.array([length_and_height(word.polygon) for word in words]).T
-    vectors = lengths * np.exp(1j * np.radians([word.angle for word in words]))
-    vectors = np.add.reduceat(vectors, np.cumsum([0] + [len(line) for line in lines[:-1]]))
+    vectors = np.maximum(lengths, heights) * np.exp(1j * np.radians([word.angle for word in words]))
+    counts = np.array([len(line) for line in lines])
+    vectors = np.add.reduceat(vectors, firsts := counts.cumsum() - counts)
     centre = np.angle(vectors.sum(), deg=True)
     turns = (np.angle(vectors, deg=True) - centre + 180) % 360 - 180
     order = turns.argsort()
     weights = abs(vectors)[order].cumsum()
     angle = round(centre + turns[order[weights.searchsorted(weights[-1] / 2)]], 2)
-    if len(words) >= _FEWEST:
-        sample = words[:: len(words) // _MOST + 1]
-        angle += _skew(boxes_in_frame(sample, angle), float(np.median(heights)))
-    return float(angle)
+    if len(words) < _FEWEST:
+        return float(angle)
+    boxes, height = boxes_in_frame(words, angle), float(np.median(heights))
+    centres = (boxes[:, :2] + boxes[:, 2:]) / 2
+    along, down = (centres[firsts + counts - 1] - centres[firsts]).T
+    # Long lines show the skew by themselves, even where the rows of two columns do not line up.
+    is_long = along > _LONG_LINE * height
+    if 2 * counts[is_long].sum() > len(words):
+        return float(angle - np.degrees(np.median(np.arctan2(down, along)[is_long])))
+    return float(angle + _skew(boxes[:: len(words) // _MOST + 1], height))
 
 
 def _skew(boxes: np.ndarray, height: float) -> float:

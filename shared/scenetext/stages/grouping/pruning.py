@@ -2,7 +2,7 @@
 
 from scenetext.core.geometry import outline
 from scenetext.core.records import Record, Word, mean_score
-from scenetext.stages.grouping.word_lines import line_outline
+from scenetext.stages.grouping.line_outlines import line_outline
 
 
 def keep_words(record: Record, kept: list[Word]) -> None:

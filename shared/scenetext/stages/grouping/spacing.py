@@ -58,8 +58,9 @@ def excess_gaps(boxes: np.ndarray, height: float) -> np.ndarray:
     if len(gaps) < 3:
         usual = min(usual, _USUAL_GAP * height)
     pitch, even = max(_lower_median(steps), 1.0), 0
-    for step in steps:
-        even += abs(step / pitch - 1) < _EVEN_PITCH
+    for at in range(len(gaps)):
+        widest = max(boxes[at, 2] - boxes[at, 0], boxes[at + 1, 2] - boxes[at + 1, 0])
+        even += abs(steps[at] / pitch - 1) < _EVEN_PITCH and widest < pitch + 0.5
     is_fixed = even >= max(3, _MOSTLY * len(gaps))
     for at in range(len(gaps)):
         expected = usual
@@ -68,7 +69,7 @@ def excess_gaps(boxes: np.ndarray, height: float) -> np.ndarray:
             if is_point and 0 <= beyond < len(gaps) and gaps[beyond] < _POINT_ROOM * pitch:
                 expected = max(expected, gaps[beyond])
         keeps_pitch = is_fixed and steps[at] < _NEXT_PLACE * pitch
-        for near in range(max(at - 1, 0), min(at + 2, len(gaps))):
+        for near in range(max(at - 2, 0), min(at + 3, len(gaps))):
             keeps_pitch &= steps[near] > _NARROW * pitch
         excess[at] = -np.inf if keeps_pitch else (gaps[at] - expected) / height
     return excess

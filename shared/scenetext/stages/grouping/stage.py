@@ -1,14 +1,16 @@
 """The `group-lines` stage."""
 
-import numpy as np
+from collections import defaultdict
+
 from msgspec.structs import replace
 
 from scenetext.core.geometry import outline, padded_ribbon
 from scenetext.core.picture import Picture
 from scenetext.core.records import Box, Component, Line, Record, Word, mean_score
+from scenetext.stages.grouping.line_outlines import line_outline
 from scenetext.stages.grouping.options import GroupLinesOptions
 from scenetext.stages.grouping.order import in_reading_order
-from scenetext.stages.grouping.word_lines import chain_words, line_outline
+from scenetext.stages.grouping.word_lines import chain_words
 
 
 def regroup(record: Record) -> None:
@@ -36,11 +38,16 @@ def _set_lines(record: Record, chains: list[list[Word]], made: dict[frozenset[in
         record.lines.append(line)
 
 
-def _padded(record: Record, word: Word, margin: float, bounds: Box) -> Word:
-    if word.score is None or len(word.polygon) % 2:  # A user drew it.
-        return word
-    points = np.clip(padded_ribbon(word.polygon, margin), bounds[:2], bounds[2:])
-    return replace(word, **outline(points, word.angle, record.width, record.height))
+def _pad(record: Record, words: list[Word], margin: float, bounds: Box) -> None:
+    by_corners = defaultdict(list)
+    for word in words:
+        if word.score is not None and len(word.polygon) % 2 == 0:  # Or a user drew it.
+            by_corners[len(word.polygon)].append(word)
+    for alike in by_corners.values():
+        padded = padded_ribbon([word.polygon for word in alike], margin)
+        for word, points in zip(alike, padded.clip(bounds[:2], bounds[2:]), strict=True):
+            shape = outline(points, word.angle, record.width, record.height)
+            word.box, word.polygon = shape["box"], shape["polygon"]
 
 
 def _chained_words(record: Record, options: GroupLinesOptions, bounds: Box) -> list[list[Word]]:
@@ -51,8 +58,8 @@ def _chained_words(record: Record, options: GroupLinesOptions, bounds: Box) -> l
         from scenetext.stages.grouping.word_fit import fit_words
 
         chains = fit_words(record, chains)
-    margin = options.word_padding
-    return [[_padded(record, word, margin, bounds) for word in chain] for chain in chains]
+    _pad(record, [word for chain in chains for word in chain], options.word_padding, bounds)
+    return chains
 
 
 def _loose_components(record: Record) -> list[Component]:

@@ -1,15 +1,20 @@
 """Join words into lines at any angle: along their baselines, or down a stack."""
 
-import cmath
 import math
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from scenetext.core.boxes import overlapping_pairs
-from scenetext.core.geometry import STACK_ASPECT, Extent, angle_of, extent_of
+from scenetext.core.geometry import (
+    STACK_ASPECT,
+    Extent,
+    angle_of,
+    extent_of,
+    is_curved,
+    turn_between,
+)
 from scenetext.core.records import Word
 from scenetext.stages.grouping.page_frame import boxes_in_frame, page_angle
 
@@ -17,10 +22,11 @@ _HEIGHT_RATIO = 2.0
 _MARK_RATIO = 8.0
 _TURN, _ARC_TURN = 25.0, 75.0
 _STEEP = 50.0
-_BENT = 14.0
-"""A line whose words turn by more degrees than this gets an outline that follows them."""
 _STACK_GAP = 0.8
 _SQUARE = 1.2
+"""Height over length: Chinese and Japanese characters are under it, and digits over."""
+_ROW_HEIGHT = 2.5
+"""In the page's usual thickness. Anything taller is a piece of a column, not a cell of a row."""
 _PAIRS_AT_ONCE = 50_000
 _ENTRY, _EXIT = 0, 1
 
@@ -36,28 +42,20 @@ class _Port(NamedTuple):
     """Of the word."""
 
 
-def _turn(one: float, other: float) -> float:
-    return (other - one + 180) % 360 - 180
-
-
 def _port(one: Sequence[float], other: Sequence[float], angle: float, length: float) -> _Port:
     x, y = (one[0] + other[0]) / 2, (one[1] + other[1]) / 2
     return _Port(x, y, angle, math.dist(one, other), length)
 
 
-def _is_curved(word: Word) -> bool:
-    return len(word.polygon) > 4 and len(word.polygon) % 2 == 0
-
-
 def _ends(word: Word, extent: Extent, stacked: bool) -> tuple[_Port, _Port]:
-    if _is_curved(word) and not stacked:
+    if is_curved(word.polygon) and not stacked:
         points, half = word.polygon, len(word.polygon) // 2
         first = angle_of(*np.subtract(points[1], points[0]))
         last = angle_of(*np.subtract(points[half - 1], points[half - 2]))
         sides = (points[0], points[-1], first), (points[half - 1], points[half], last)
         return _port(*sides[0], extent.length), _port(*sides[1], extent.length)
     a, b, c, d = extent.corners().tolist()
-    if stacked and abs(_turn(word.angle, -90)) > _TURN:
+    if stacked and abs(turn_between(word.angle, -90)) > _TURN:
         down = word.angle - 90
         return _port(a, b, down, extent.height), _port(d, c, down, extent.height)
     return _port(a, d, word.angle, extent.length), _port(b, c, word.angle, extent.length)
@@ -70,19 +68,19 @@ def _links(ends: np.ndarray, pairs: np.ndarray, max_gap: float) -> Iterator[tupl
         first, second = np.concatenate([some, some[:, ::-1]]).T
         leave, enter = _Port(*ends[first, _EXIT].T), _Port(*ends[second, _ENTRY].T)
         small, large = np.sort(np.maximum([leave.size, enter.size], 1), axis=0)
-        turn = _turn(leave.angle, enter.angle)
+        turn = turn_between(leave.angle, enter.angle)
         heading = np.radians(leave.angle + turn / 2)
         x, y, cosine, sine = enter.x - leave.x, enter.y - leave.y, np.cos(heading), np.sin(heading)
         gap, offset = x * cosine - y * sine, abs(x * sine + y * cosine)
         # A dash or a lone small letter lies within its neighbour's height.
-        is_mark = (np.where(leave.size < enter.size, leave.length, enter.length) < large) & (
-            offset + small / 2 <= 0.6 * large
-        )
+        lengths = np.array([leave.length, enter.length])
+        of_small, of_large = np.where(leave.size < enter.size, lengths, lengths[::-1])
+        is_mark = (of_small < large) & (large < of_large) & (offset + small / 2 <= 0.6 * large)
         # Long words round a stamp or an arch turn sharply, and meet at their corners.
-        is_arc = (np.minimum(leave.length, enter.length) > 2.5 * large) & (large < 1.5 * small)
+        is_arc = (lengths.min(axis=0) > 2.5 * large) & (large < 1.5 * small)
         alike = (large <= _HEIGHT_RATIO * small) | (is_mark & (large <= _MARK_RATIO * small))
-        alike &= abs(turn) <= np.where(is_arc & (gap < 0.8 * large), _ARC_TURN, _TURN)
-        overlap = np.clip(0.7 * np.minimum(leave.length, enter.length), 0.6 * small, 1.5 * small)
+        alike &= abs(turn) <= np.where(is_arc & (gap < 1.2 * large), _ARC_TURN, _TURN)
+        overlap = np.clip(0.7 * lengths.min(axis=0), 0.6 * small, 1.5 * small)
         near = (-overlap < gap) & (gap < max_gap * (small + large) / 2)
         fits = alike & near & (offset <= 0.4 * large)
         cost = (abs(gap) + 2 * offset) / large + np.maximum(abs(turn) / _TURN - 1, 0)
@@ -124,14 +122,16 @@ def _face_the_same_way(words: Sequence[Word], extents: list[Extent], pairs: np.n
             _ends(word, extents[index], False), _ends(other, extents[guide], False), strict=True
         )
         is_head_on = any(
-            math.dist(own[:2], its[:2]) < its.size
-            and abs(_turn(own.angle, its.angle)) > 180 - _ARC_TURN
+            math.dist(own[:2], its[:2]) < 1.3 * its.size
+            and abs(turn_between(own.angle, its.angle)) > 180 - _ARC_TURN
             for own, its in ends
         )
-        if is_head_on or (is_steep[guide] and abs(_turn(word.angle, other.angle)) > 180 - _TURN):
+        if is_head_on or (
+            is_steep[guide] and abs(turn_between(word.angle, other.angle)) > 180 - _TURN
+        ):
             half = len(word.polygon) // 2
             word.polygon = word.polygon[half:] + word.polygon[:half]
-            word.angle = round(_turn(180, word.angle), 1)
+            word.angle = round(turn_between(180, word.angle), 1)
             extents[index] = extent_of(word.polygon, word.angle)
 
 
@@ -144,15 +144,14 @@ def _stand_in_rows(words: Sequence[Word], stacks: list[list[int]]) -> list[bool]
     boxes = boxes_in_frame(words, page_angle([[word] for word in words]))
     middles, heights = (boxes[:, 1] + boxes[:, 3]) / 2, boxes[:, 3] - boxes[:, 1]
     aspects = heights / np.maximum(boxes[:, 2] - boxes[:, 0], 1)
-    in_rows = aspects < 2 * STACK_ASPECT
+    in_rows = np.ones(len(words), bool)
     for stack in stacks:
-        in_rows[stack] = (len(stack) == 1 and in_rows[stack[0]]) or np.median(
-            aspects[stack]
-        ) > _SQUARE
-    in_rows &= heights < 3 * np.median(heights)
+        in_rows[stack] = len(stack) == 1 or np.median(aspects[stack]) > _SQUARE
+    is_low = heights < _ROW_HEIGHT * np.median(heights / np.maximum(aspects, 1))
+    in_rows &= is_low
     levels = np.sort(middles[in_rows])
     low, high = levels.searchsorted(middles + np.outer((-0.3, 0.3), heights))
-    has_company = (high - low > in_rows) & (aspects < 2 * STACK_ASPECT)
+    has_company = (high - low > in_rows) & is_low
     return [len(stack) > 1 and has_company[stack].mean() > 0.5 for stack in stacks]
 
 
@@ -176,17 +175,20 @@ def chain_words(words: Sequence[Word], max_gap: float) -> list[list[Word]]:
 
     tallness = np.array(
         [
-            0 if _is_curved(word) else extent.height / max(extent.length, 1)
+            0 if is_curved(word.polygon) else extent.height / max(extent.length, 1)
             for word, extent in zip(words, extents, strict=True)
         ]
     )
-    beside = pairs[tallness[pairs].min(axis=1) < STACK_ASPECT]
+    # A lone I follows a word, but two tall ones side by side are columns.
+    lower, taller = np.sort(tallness[pairs], axis=1).T
+    beside = pairs[(lower < _SQUARE) | (lower * taller < STACK_ASPECT**2)]
     chains = chained(range(len(words)), beside, max_gap, stacked=False)
 
     narrow = [
         first
         for first, *rest in chains
-        if not rest and (tallness[first] > 0.75 or abs(_turn(words[first].angle, -90)) <= _TURN)
+        if not rest
+        and (tallness[first] > 0.75 or abs(turn_between(words[first].angle, -90)) <= _TURN)
     ]
     place = np.full(len(words), -1)
     place[narrow] = range(len(narrow))
@@ -200,45 +202,3 @@ def chain_words(words: Sequence[Word], max_gap: float) -> list[list[Word]]:
     for stack, is_table in zip(stacks, in_rows, strict=True):
         chains += [[index] for index in stack] if is_table else [stack]
     return [[words[index] for index in chain] for chain in chains]
-
-
-def line_outline(words: Sequence[Word]) -> tuple[np.ndarray, float]:
-    """The polygon and angle of the line that holds these words, given in reading order."""
-    if len(words) == 1:
-        return np.array(words[0].polygon, float), words[0].angle
-    points = np.array([point for word in words for point in word.polygon], float)
-    steps = [_heading(one, other) for one, other in pairwise(words)]
-    chord = _heading(words[0], words[-1])
-    # Down a stack, each step is across the upright word at one end of it or both.
-    if (
-        any(
-            min(abs(_turn(one.angle - 90, step)), abs(_turn(other.angle - 90, step))) < 30
-            for (one, other), step in zip(pairwise(words), steps, strict=True)
-        )
-        and max(abs(_turn(chord, step)) for step in steps) < 30
-    ):
-        upright = max(word.angle for word in words)
-        return _tightest(points, (upright, chord + 90))
-    mean = math.degrees(cmath.phase(sum(cmath.rect(1, math.radians(w.angle)) for w in words)))
-    if 2 * sum(
-        abs(_turn(word.angle, step)) > 90 for word, step in zip(words, steps, strict=False)
-    ) > len(steps):
-        words = words[::-1]  # They read from the right.
-    turns = [_turn(mean, word.angle) for word in words]
-    if max(turns) - min(turns) > _BENT * 2 or any(map(_is_curved, words)):
-        tops = [point for word in words for point in word.polygon[: len(word.polygon) // 2]]
-        bottoms = [
-            point for word in words[::-1] for point in word.polygon[len(word.polygon) // 2 :]
-        ]
-        return np.array(tops + bottoms, float), mean
-    return _tightest(points, (mean, mean + (chord - mean + 45) % 90 - 45))
-
-
-def _heading(one: Word, other: Word) -> float:
-    (a, b, c, d), (e, f, g, h) = one.box, other.box
-    return angle_of(e + g - a - c, f + h - b - d)
-
-
-def _tightest(points: np.ndarray, angles: Sequence[float]) -> tuple[np.ndarray, float]:
-    best = min((extent_of(points, angle) for angle in angles), key=lambda e: e.length * e.height)
-    return best.corners(), best.angle

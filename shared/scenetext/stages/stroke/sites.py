@@ -40,8 +40,8 @@ def word_view(picture: Picture, word: Word, scale: float) -> View:
 def words_to_search(record: Record, picture: Picture) -> list[Word]:
     """The words in which strokes are sought, to learn their colours.
 
-    Those on plain ground show theirs without. That is left unused only where there are few words,
-    since it would save little, and leave the stroke stages nothing to show.
+    A word on plain ground shows its colours without, which spares a page most of the work. Among
+    a few words that would save little, and leave the stroke stages nothing to show.
     """
     if len(record.words) <= _FEW_WORDS:
         return record.words
