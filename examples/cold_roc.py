@@ -18,11 +18,8 @@ from scenetext.core.records import Record
 from scenetext.formats.datasets import Split, load_dataset
 from scenetext.io.output import open_output
 from scenetext.run.pipeline import recipe_calls
-from scenetext.stages.cold.candidates import find_candidates
-from scenetext.stages.cold.clouds import cloud_feature_names
-from scenetext.stages.cold.forest import Table
-from scenetext.stages.cold.options import ColdOptions
-from scenetext.stages.cold.stage import add_candidates
+from scenetext.stages.cold.clouds import equation_1_names
+from scenetext.stages.cold.stage import describe_components
 from scenetext.training.forest import PLANS
 from scenetext.training.forest_fit import Examples, fit_forest
 from scenetext.training.forest_labels import UNSURE, label_components
@@ -37,12 +34,11 @@ def examples_of(folders: list[Path], split: Split, recipe: str, most: int) -> li
     for sample in (s for samples in sets for s in spread_over(samples, most)):
         picture = sample.picture()
         record = Record(recipe=recipe, image="", width=picture.width, height=picture.height)
-        options: ColdOptions = recipe_calls(recipe)[0].options(record)
-        found = find_candidates(picture, options, max(KS))
-        add_candidates(record, found, options)
-        labels = label_components(sample.truth, record.components, found.polygons)
+        recipe_calls(recipe)[0].run(record, picture)
+        table, polygons = describe_components(record, max(KS))
+        labels = label_components(sample.truth, record.components, polygons)
         sure = np.flatnonzero(labels != UNSURE)
-        images.append(Examples(Table(found.names, found.features).take(sure), labels[sure]))
+        images.append(Examples(table.take(sure), labels[sure]))
     if not images:
         raise InputError(f"{folders[0]}: no {split} images; validation.txt lists those to test on")
     return images
@@ -54,7 +50,7 @@ def plot_curves(train: list[Examples], test: list[Examples], output: Path) -> No
     axes = figure.add_subplot(xlabel="False positive rate", ylabel="True positive rate")
     print("| k | Features | AUC |\n|---|---|---|")
     for k in KS:
-        forest = fit_forest(train, cloud_feature_names(k), PLANS["cold-paper"].component, seed=0)
+        forest = fit_forest(train, equation_1_names(k), PLANS["cold-paper"].component, seed=0)
         false, true, _ = roc_curve(labels, np.concatenate([forest.vote(i.table) for i in test]))
         axes.plot(false, true, label=f"k = {k}: AUC {auc(false, true):.3f}")
         print(f"| {k} | {3 * k} | {auc(false, true):.3f} |")

@@ -11,7 +11,7 @@ from scenetext.core.picture import Picture
 from scenetext.core.records import Component, Line, Record, Word
 from scenetext.core.straighten import straighten
 from scenetext.stages.verify.options import PAPER_VALUES, CnnVerifyOptions
-from scenetext.stages.verify.rules import passes_four_rules, text_score
+from scenetext.stages.verify.rules import in_context, passes_four_rules, probability, text_logit
 from scenetext.stages.verify.stage import respond, run
 from scenetext.stages.verify.strips import BACKGROUND, CHARACTERS, band_of, strip_of
 
@@ -72,10 +72,18 @@ def test_one_width_is_enough_for_the_rules():
 
 
 def test_the_score_averages_log_odds():
-    assert text_score([windows((None, 0.2))]) == pytest.approx(0.8)
-    assert text_score([windows((None, 0.2)), windows((None, 0.8), (None, 0.8))]) == pytest.approx(
-        0.5
-    )
+    assert probability(text_logit([windows((None, 0.2))])) == pytest.approx(0.8)
+    both_ways = [windows((None, 0.2)), windows((None, 0.8), (None, 0.8))]
+    assert text_logit(both_ways) == pytest.approx(0)
+
+
+def test_context_holds_shortness_against_a_word_and_lets_its_line_vouch_for_it():
+    def logits(*words):
+        return in_context(*np.array(words, float).T).tolist()
+
+    assert logits((1, 5, 1)) == logits((1, 0.5, None)) == [1]
+    assert logits((1, 1, 1)) == logits((1, 5, 0.2)) == pytest.approx([1 - 2 * np.log(5)])
+    assert logits((-1, 5, 1), (5, 5, 1)) == [0.5, 3.5]
 
 
 @pytest.mark.parametrize("degrees", [0, 30, 90, 200])

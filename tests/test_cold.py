@@ -19,7 +19,7 @@ from scenetext.outputs import cold_figures as figures
 from scenetext.run.pipeline import run_recipe
 from scenetext.scoring import Counts
 from scenetext.scoring.records import score_record
-from scenetext.stages.cold.clouds import cloud_feature_names
+from scenetext.stages.cold.clouds import equation_1_names, spread_names
 from scenetext.stages.cold.context import spelled_out
 from scenetext.stages.cold.filters import keep_passing
 from scenetext.stages.cold.forest import load_forests
@@ -89,7 +89,7 @@ def test_the_intersection_keeps_those_whose_clouds_agree_enough():
     def agreements(least):
         record = run_recipe(load_picture(SIGNS), "cold", {"cold.agreement": least}, steps=1)
         names = record.arrays["cold"]["names"].tolist()
-        assert names[:30] == cloud_feature_names()
+        assert names[:30] == spread_names()
         values = load_features(record, "cold", [each.id for each in record.components])
         return values[:, names.index("agreement")]
 
@@ -133,8 +133,17 @@ def test_the_papers_forests_have_the_papers_size_and_features():
     forests = load_forests("cold-paper-forests")
     assert forests.context is None
     for forest in (forests.component, forests.line):
-        assert forest.names.tolist() == cloud_feature_names()
+        assert forest.names.tolist() == equation_1_names()
         assert len(forest.children) == 10 and forest.children.shape[1] <= 2**7 - 1
+
+
+@pytest.mark.parametrize(
+    "model", ["cold-paper-forests", Path(__file__).parent / "stored/cold-paper-forests-0.1.0.npz"]
+)
+def test_the_papers_recipe_finds_a_line_with_todays_forests_and_with_the_first_releases(model):
+    image = sign("DUNE ROAD", (360, 120))
+    (line,) = run_recipe(picture_of(image), "cold-paper", {"rf-filter.model": model}).lines
+    assert line.box == pytest.approx(image.convert("L").point(lambda v: v < 128).getbbox(), abs=6)
 
 
 @pytest.mark.parametrize("recipe", ["cold", "cold-paper"])

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from scenetext.core.mask_batch import MaskBatch
-from scenetext.stages.cold.clouds import agreement, cloud, cloud_features, log_polar
+from scenetext.stages.cold.clouds import agreement, cloud, equation_1, log_polar, spread_features
 from scenetext.stages.cold.contours import Polygons, dominant_points
 from scenetext.stages.cold.edges import DARK, LIGHT, enclosed_ink, find_edges
 from scenetext.stages.cold.ink import ink_features, measure_ink
@@ -33,7 +33,7 @@ def rectangle(width, height):
 
 def features_of(polygons, members=(1,), size=1.0):
     sizes = np.full(len(members), size)
-    return cloud_features(polygons, np.array(members), sizes).reshape(len(members), 10, 3)
+    return spread_features(polygons, np.array(members), sizes).reshape(len(members), 10, 3)
 
 
 def measured(ink):
@@ -105,7 +105,20 @@ def test_clouds_agree_for_one_shape_anywhere_and_not_for_another():
     assert agreement(canny, sobel, np.array([32.0, 32.0])).tolist() == [1, 0]
 
 
-def test_equation_1_for_a_rectangle():
+def test_equation_1_for_a_rectangle_and_for_a_line_of_two_shapes():
+    triangle = [[0, 0], [0, 9], [1, 0]]
+    polygons = polygons_of(rectangle(4, 3), rectangle(4, 3), triangle)
+    alone, line = equation_1(polygons, np.array([1, 2])).reshape(2, 10, 3)
+    sides = np.log1p([4, 3, 4, 3])
+    assert alone[0] == pytest.approx((sides.mean(), sides.std(), 0))
+    assert alone[1, :2] == pytest.approx((np.log1p(5), 0), abs=1e-3)  # The diagonals.
+    assert not alone[3:].any()
+    assert line[0, 0] == pytest.approx(np.log1p([4, 3, 4, 3, 9, 82**0.5, 1]).mean())
+    assert line[0, 2] == pytest.approx(90, abs=4)
+    assert line[2] == pytest.approx(alone[2])  # A triangle has no points three apart.
+
+
+def test_the_spread_of_a_rectangle():
     # For k = 1 the cloud is (4, 0), (0, 3), (-4, 0) and (0, -3).
     distances = [5, 5, 5, 5, 8, 6]
     mu, sigma, theta = features_of(polygons_of(rectangle(4, 3)))[0, 0]

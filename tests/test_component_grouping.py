@@ -47,7 +47,7 @@ def boxed(*boxes, **fields):
     return Record(recipe="stroke", image="drawn", components=components, next_id=10**6, **size)
 
 
-@pytest.mark.parametrize("link", ["similar", "cold-link"])
+@pytest.mark.parametrize("link", ["similar", "cold-paper"])
 @pytest.mark.parametrize("angle", [0, 7, 30, -38, 60, 90])
 def test_a_turned_line_is_one_line_with_its_words(angle, link):
     record = lettered(["HARBOUR STREET"], angle)
@@ -82,10 +82,37 @@ def test_the_stroke_papers_rule_is_horizontal_and_reaches_eight_widths():
     assert grouped(boxed(*column), link="stroke-paper") == [[1], [1], [1]]
 
 
-def test_equation_2_as_printed_compares_the_components_own_orientations():
-    tall, also_tall, wide = (0, 0, 10, 20), (14, 0, 24, 20), (28, 0, 68, 20)
-    assert grouped(boxed(tall, also_tall, wide), link="cold-paper") == [[1], [2]]
-    assert grouped(boxed(tall, also_tall, wide), link="cold-link") == [[3]]
+def test_the_stroke_papers_lines_keep_what_cct_recovered_for_them():
+    # The short letter is past the chaining's height ratio of 1.5, but within the search's 2.5.
+    letters = [(0, 0, 20, 40), (24, 20, 44, 40), (48, 0, 68, 40), (72, 0, 92, 40)]
+    assert grouped(boxed(*letters), link="stroke-paper", max_overlap=1) == [[1], [3]]
+    record = boxed(*letters)
+    record.components[1].recovered_from = 0
+    assert grouped(record, link="stroke-paper") == [[4]]
+    assert record.words[0].components == [0, 1, 2, 3]
+
+
+def test_the_stroke_papers_line_goes_on_to_the_first_character_that_fits():
+    record = boxed((0, 0, 20, 30), (24, 16, 44, 46), (48, 0, 68, 30), (72, 32, 92, 62))
+    grouped(record, link="stroke-paper", max_overlap=1, gap_floor=99)
+    assert sorted(word.components for word in record.words) == [[0, 1, 2], [3]]
+
+
+def test_words_break_at_twice_the_median_gap_or_five_pixels():
+    def sizes(*gaps):
+        lefts = np.cumsum([0, *(20 + gap for gap in gaps)]).tolist()
+        record = boxed(*[(left, 0, left + 20, 30) for left in lefts])
+        return grouped(record, link="stroke-paper", gap_factor=2, gap_margin=0, gap_floor=5)
+
+    assert sizes(4, 10, 6, 4) == sizes(1, 5, 1, 1) == [[5]]
+    assert sizes(4, 11, 6, 4) == sizes(1, 6, 1, 1) == [[2, 3]]
+
+
+def test_equation_2_groups_a_candidate_that_is_linked_to_any_member():
+    # The tall letter is too unlike the short one after it, but like the middling one before.
+    boxes = [(0, 10, 18, 40), (22, 0, 40, 40), (44, 18, 62, 40), (66, 18, 84, 40)]
+    assert grouped(boxed(*boxes), link="cold-paper", max_overlap=1) == [[4]]
+    assert grouped(boxed(*boxes[1:]), link="cold-paper", max_overlap=1) == [[1], [2]]
 
 
 def test_duplicates_and_holes_do_not_make_second_lines():

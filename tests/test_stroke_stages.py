@@ -91,6 +91,14 @@ def test_cct_recovers_letters_before_between_and_after_those_left(recipe):
     stage_call("cct", {}).run(record, picture)
     found = sorted(each.box for each in record.components)
     assert np.abs(np.subtract(found, [each.box for each in letters])).max() <= 1
+    assert {each.recovered_from for each in record.components[2:]} == {letters[2].id, letters[4].id}
+
+
+def test_equation_1_is_not_widened_by_the_slope_of_a_blurred_edge():
+    coverage = cv2.GaussianBlur(lettering("HARBOUR", 50)[0], (0, 0), 1.6)
+    picture = Picture.of(painted(coverage, (20, 20, 20), (235, 235, 235)))
+    record = run_recipe(picture, "stroke-paper", steps=2)
+    assert sum(each.polarity == "dark" for each in record.components) == 7
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (2, 300), (300, 3), (40, 40)])

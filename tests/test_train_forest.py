@@ -1,5 +1,6 @@
 """Forests as arrays, their labels, and `scenetext train forest`."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -112,8 +113,12 @@ def rendered(tmp_path):
 
 
 def test_a_trained_model_finds_held_out_words_and_repeats_exactly(sh, rendered, tmp_path):
-    sh("scenetext train forest rendered -o one.npz --jobs 1")
-    sh("scenetext train forest rendered -o two.npz --jobs 2")
+    said = sh("scenetext train forest rendered -o one.npz --jobs 1").stderr
+    assert "finding components: 1 of 12" in said and "before, `cold` with cold-forests" in said
+    assert re.search(
+        r"use `rf-filter --model one.npz --line-score .* recall 100.0%.* 4 images", said
+    )
+    sh("touch two.npz; scenetext train forest rendered -o two.npz --jobs 2 --overwrite")
     assert (tmp_path / "one.npz").read_bytes() == (tmp_path / "two.npz").read_bytes()
     done = sh("scenetext detect --recipe cold --set rf-filter.model=one.npz rendered/[0-3].png")
     assert len(done.records) == 4

@@ -12,15 +12,15 @@ from scenetext.formats.files import File
 from scenetext.formats.truth import Region, Truth, rectangle
 from scenetext.stages.stroke.svm import Svm
 from scenetext.training.forest_labels import OTHER, TEXT, UNSURE
-from scenetext.training.sets import training_sets
-from scenetext.training.svm_examples import Examples, label_record
+from scenetext.training.sets import split_sets, training_sets
+from scenetext.training.svm_examples import SvmExamples, label_record
 from scenetext.training.svm_fit import GAMMA, fit_budgeted, fit_exact
 
 
 def rings(count, seed):
     """Points of which those near the origin are characters: no plane separates them."""
     points = np.random.default_rng(seed).uniform(-1, 1, (count, 2)).astype(np.float16)
-    return Examples(points, np.hypot(*points.T) < 0.7)
+    return SvmExamples(points, np.hypot(*points.T) < 0.7)
 
 
 @pytest.fixture
@@ -87,11 +87,31 @@ def test_character_masks_tell_letters_from_their_gaps_and_pieces(tmp_path):
 
 @pytest.mark.parametrize("recipe", ["stroke", "stroke-paper"])
 def test_a_model_from_word_boxes_keeps_held_out_letters_and_drops_discs(sh, labelled, recipe):
-    sh(f"scenetext train svm signs --recipe {recipe} --vectors 16 -o mine.npz")
+    said = sh(f"scenetext train svm signs --recipe {recipe} --vectors 16 -o mine.npz").stderr
+    assert "finding components: 1 of 5" in said and "before, svm" in said
+    assert "after, mine.npz keeps 100.0% of characters and drops 100.0% of other" in said
+    assert "use `svm-filter --model mine.npz --min-score 0." in said
     stages = "sce | gradfeat | svm-filter --model mine.npz --min-score 0.5"
     (record,) = sh(f"swt --recipe {recipe} signs/0.png | {stages}").records
     lefts = [component["box"][0] for component in record["components"]]
     assert len(lefts) >= 3 and max(lefts) < 150
+
+
+@pytest.mark.parametrize("trainer", ["svm", "forest", "cnn"])
+def test_a_model_is_not_replaced_unasked(sh, labelled, tmp_path, trainer):
+    (tmp_path / "mine").write_text("a week of training")
+    assert "--overwrite" in sh(f"scenetext train {trainer} signs -o mine", status=2).stderr
+    assert (tmp_path / "mine").read_text() == "a week of training"
+
+
+def test_without_a_list_every_fifth_image_is_held_out(labelled, tmp_path):
+    def stems():
+        (training,), validation = split_sets([tmp_path / "signs"], tmp_path / "mine.npz", False)
+        return ["".join(sample.image.stem for sample in each) for each in (training, validation)]
+
+    assert stems() == ["12345", "0"]
+    (tmp_path / "signs/validation.txt").unlink()
+    assert stems() == ["01235", "4"]
 
 
 def test_training_without_text_says_so_and_writes_nothing(sh, labelled, tmp_path):

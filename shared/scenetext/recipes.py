@@ -34,10 +34,12 @@ STAGES = {
 }
 """Each is a command, and can be a step of a recipe."""
 
+_STROKE_LINES = {"link_color": 200.0, "min_evidence": 0.6, "min_mean_score": 0.5}
+_STROKE_WORDS = {"gap_margin": 0.19, "component_padding": 0.2}
 _EQUATION_1 = {"rule": "variance", "tolerance": 3.0}
 _PAPER_LINKS = {"link": "stroke-paper", "max_tilt": 0.0}
 _PAPER_SEARCH = {"reach": 1e6, "height_ratio": 2.5, "offset": 0.5, "basic_evidence": 0.0}
-_PAPER_WORDS = {"gap_factor": 2.0, "gap_margin": 0.0, "gap_floor": 5.0, "component_padding": 0.0}
+_PAPER_WORDS = {"gap_factor": 2.0, "gap_margin": 0.0, "gap_floor": 5.0, "component_padding": 0.3}
 
 INSIDE_WORDS: tuple[Step, ...] = (
     Step(SWT, {"blur": 0.7, "edge": 50.0}),
@@ -62,16 +64,16 @@ RECIPES: dict[str, tuple[Step, ...]] = {
     "fused": (Step(TEXTMAP), *INSIDE_WORDS, Step(GROUP_LINES)),
     "fast": (Step(TEXTMAP, {"size": 352, "detail": 0.7}), Step(GROUP_LINES)),
     "stroke": (
-        Step(SWT),
-        Step(SCE),
+        Step(SWT, {"blur": 0.85, "edge": 70.0}),
+        Step(SCE, {"tolerance": 0.44, "growth": 8.0, "min_contrast": 12.0}),
         Step(GRADFEAT),
         Step(SVM_FILTER),
-        Step(CCT),
-        Step(GROUP_LINES, {"min_evidence": 0.6, "min_mean_score": 0.5}),
-        Step(CNN_VERIFY, {"min_score": 0.9}),
+        Step(CCT, {"tolerance": 0.55, "reach": 1.0, "link_color": 200.0}),
+        Step(GROUP_LINES, _STROKE_LINES | _STROKE_WORDS),
+        Step(CNN_VERIFY, {"context": True, "min_score": 0.6}),
     ),
     "stroke-paper": (
-        Step(SWT, {"levels": 1, "tolerance": 30.0, "max_width": 100}),
+        Step(SWT, {"levels": 1, "tolerance": 50.0, "max_width": 100, "edge": 70.0}),
         Step(SCE, _EQUATION_1 | {"growth": 5.0}),
         Step(GRADFEAT, {"margin": 0.0, "mask_share": 0.0, "power": 1.0}),
         Step(SVM_FILTER, {"model": "svm-paper", "min_score": 0.5}),
@@ -85,9 +87,16 @@ RECIPES: dict[str, tuple[Step, ...]] = {
         {"min_evidence": 0.5, "component_padding": 0.2, "link_gap": 1.4, "gap_margin": 0.14},
     ),
     "cold-paper": _cold(
-        {"shapes": "edges", "color": False, "levels": 1, "largest": 256, "canny": 200.0},
-        {"model": "cold-paper-forests", "component_score": 0.3, "line_score": 0.5},
-        {"link": "cold-paper", "min_components": 2},
+        {
+            "shapes": "edges",
+            "color": False,
+            "levels": 1,
+            "largest": 256,
+            "canny": 150.0,
+            "tolerance": 0.06,
+        },
+        {"model": "cold-paper-forests", "component_score": 0.3, "line_score": 0.4},
+        {"link": "cold-paper", "min_components": 3},
     ),
 }
 

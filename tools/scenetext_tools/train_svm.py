@@ -2,7 +2,16 @@ from typing import Annotated, Literal
 
 import typer
 
-from scenetext_tools.options import Folders, IgnoreExif, Jobs, Most, NpzOutput, Overrides, Seed
+from scenetext_tools.options import (
+    Folders,
+    IgnoreExif,
+    Jobs,
+    Most,
+    NpzOutput,
+    Overrides,
+    Overwrite,
+    Seed,
+)
 
 
 def command(
@@ -19,22 +28,28 @@ def command(
     ] = 512,
     seed: Seed = 0,
     jobs: Jobs = 0,
+    overwrite: Overwrite = False,
     ignore_exif: IgnoreExif = False,
 ) -> None:
     """Train the character classifier of `svm-filter` on labelled words, lines or characters.
 
     The examples are the components that `swt | sce` find. Word boxes are enough, and character
-    masks make the labels cleaner. Images listed in a folder's validation.txt are left out. Give the
-    result to `svm-filter` as --model. Training holds about 0.2 MB for each image in memory.
+    masks make the labels cleaner. Images listed in a folder's validation.txt are left out, and
+    scored before and after. Training holds about 0.2 MB for each image in memory.
 
     Example:
       scenetext train svm rendered --vectors 64 -o mine.npz
     """
     from scenetext.io.output import open_output
     from scenetext.run.pipeline import parse_overrides
-    from scenetext.training.sets import training_sets
-    from scenetext.training.svm import train_svm
+    from scenetext.training.sets import check_model_is_new, split_sets
 
-    samples = training_sets(folders, output, ignore_exif, most)
+    check_model_is_new(output, overwrite=overwrite)
+    values = parse_overrides(overrides)
+    samples, validation = split_sets(folders, output, ignore_exif, most)
+
+    from scenetext.training.svm import report_scores, train_svm
+
     with open_output(output) as file:
-        train_svm(samples, recipe, parse_overrides(overrides), vectors, seed, jobs).save(file)
+        train_svm(samples, recipe, values, vectors, seed, jobs).save(file)
+    report_scores(validation, recipe, values, str(output), jobs)

@@ -44,6 +44,8 @@ class Component(Item, kw_only=True):
     """`dark` or `light`, against its background."""
     word: int | None = None
     """The proposed word inside which it was sought."""
+    recovered_from: int | None = None
+    """The character by whose colour `cct` found it, and to whose line it belongs."""
 
 
 class Outlined(Item, kw_only=True):

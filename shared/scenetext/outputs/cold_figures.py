@@ -14,11 +14,11 @@ from scenetext.stages.cold.candidates import Outlines, layers, trace_outlines
 from scenetext.stages.cold.clouds import (
     ANGLE_BINS,
     COMPARED_KS,
-    MAX_K,
     RADIUS_BINS,
     agreement,
     cloud,
     common_points,
+    equation_1,
     log_polar,
 )
 from scenetext.stages.cold.contours import Polygons
@@ -75,7 +75,7 @@ def clouds(record: Record, picture: Picture, component_id: int | None = None) ->
     if not components:
         wanted = "components" if component_id is None else f"component {component_id}"
         raise InputError(f"{record.label}: the record has no {wanted}")
-    table, polygons = load_candidates(record, [each.id for each in components])
+    _, polygons = load_candidates(record, [each.id for each in components])
     row = np.lexsort((polygons.counts, np.array([each.score or 0 for each in components])))[-1]
     component, canny = components[row], polygons.take(np.array([row]))
     sobel, sizes = _sobel_polygon(record, trace_outlines(layers(picture, options), options), canny)
@@ -90,8 +90,11 @@ def clouds(record: Record, picture: Picture, component_id: int | None = None) ->
             cv2.circle(drawn, (x, y), 3, color, -1, cv2.LINE_AA)
     panels = {f"component {component.id}": shown.pixels, "dominant points": drawn}
     panels |= _comparison(canny, sobel, sizes, _CLOUD_PANEL[0])
-    for k, (mu, sigma, theta) in enumerate(table.values[row, : 3 * MAX_K].reshape(-1, 3), start=1):
-        plot = _plot(cloud(canny, k), sizes[canny.owners], CANNY, _CLOUD_PANEL[0])
+    for k, (mu, sigma, theta) in enumerate(
+        equation_1(canny, np.ones(1, np.int64)).reshape(-1, 3), start=1
+    ):
+        paired = canny.counts[canny.owners] > k
+        plot = _plot(cloud(canny, k)[paired], sizes[canny.owners][paired], CANNY, _CLOUD_PANEL[0])
         panels[f"k={k}  mu {mu:.2f}  sigma {sigma:.2f}  theta {theta:.0f}"] = plot
     return sheet(panels, _CLOUD_PANEL, columns=5)
 

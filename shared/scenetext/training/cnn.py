@@ -1,5 +1,6 @@
 """Training the character CNN on one long ribbon of labelled strips."""
 
+import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -7,7 +8,6 @@ import cv2
 import numpy as np
 import torch
 from torch import Tensor
-from tqdm import tqdm
 
 from scenetext.core.errors import InputError
 from scenetext.core.records import Polygon
@@ -23,12 +23,16 @@ from scenetext.training.cnn_examples import (
     examples_of,
 )
 from scenetext.training.cnn_network import CharacterNetwork
+from scenetext.training.loop import Losses, cache_bytes, mixed_precision
+from scenetext.training.progress import reporting
 
 _PIECES, _WINDOWS = 24, 40  # A batch: so many pieces of the ribbon, each so many windows long.
 _SPAN = WINDOW + (_WINDOWS - 1) * STRIDE
-_RATE = 4e-3
+_BYTES_A_VIEW = 12_000  # With its views of background, and twice over while they are joined.
 _LEAST_VIEWS = 12  # Of an image, to be worth decoding it.
 _NAMING_WEIGHT = 0.5  # Of telling characters apart, beside telling them from background.
+
+log = logging.getLogger(__name__)
 
 
 def detections_in(
@@ -60,11 +64,14 @@ def gather(
     """
     cv2.setNumThreads(1)
     random = np.random.default_rng(seed)
+    if (room := max(cache_bytes() // (_BYTES_A_VIEW * len(folders)), 1)) < words:
+        log.warning("free memory holds %d views from each folder, not %d", room, words)
+        words = room
     examples: list[Example] = []
     for samples in folders:
         views = max(words // max(len(samples), 1), _LEAST_VIEWS)
         chosen = random.permutation(len(samples))[: max(words // views, 1)]
-        for index in tqdm(chosen, "cutting strips", unit="image", disable=None, leave=False):
+        for index in reporting(chosen, "cutting strips", len(chosen)):
             found = detections.get(samples[index].image.resolve(), ())
             examples += examples_of(samples[index], found, views, random)
     if not any(example.labels[0] != BACKGROUND for example in examples):
@@ -89,24 +96,22 @@ def window_loss(logits: Tensor, labels: Tensor) -> Tensor:
     return (detecting[labels != UNLABELLED].sum() + _NAMING_WEIGHT * naming) / len(labels)
 
 
-def train_cnn(ribbon: Example, steps: int, seed: int) -> CharacterNetwork:
-    torch.manual_seed(seed)
-    random = np.random.default_rng(seed)
-    network = CharacterNetwork().to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-    optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    for step in tqdm(range(steps), "training", unit="step", disable=None, leave=False):
-        starts = random.integers(len(ribbon.labels), size=(_PIECES, 1))
-        labels = ribbon.labels.take(starts + np.arange(_WINDOWS), mode="wrap")
-        strips = ribbon.strip.take(STRIDE * starts + np.arange(_SPAN), axis=1, mode="wrap")
-        # Light on dark is as good as dark on light.
-        gains = random.choice((-1, 1), (_PIECES, 1)) * random.uniform(0.85, 1.15, (_PIECES, 1))
-        pixels = torch.from_numpy(strips * (gains / LEVELS).astype(np.float32))
-        with torch.autocast("cpu", torch.bfloat16, torch.cpu._is_avx512_bf16_supported()):
-            logits = network(pixels.transpose(0, 1)[:, None].contiguous())
-        logits = logits.float().transpose(1, 2).flatten(0, 1)
-        loss = window_loss(logits, torch.from_numpy(labels).flatten().long())
-        optimiser.zero_grad()
-        loss.backward()
-        optimiser.param_groups[0]["lr"] = _RATE * min((step + 1) / 50, 1 - step / steps)
-        optimiser.step()
-    return network.eval()
+def random_batch(ribbon: Example, random: np.random.Generator) -> tuple[Tensor, Tensor]:
+    """Pieces of the ribbon as the network takes them, and the label of each window."""
+    starts = random.integers(len(ribbon.labels), size=(_PIECES, 1))
+    labels = ribbon.labels.take(starts + np.arange(_WINDOWS), mode="wrap")
+    strips = ribbon.strip.take(STRIDE * starts + np.arange(_SPAN), axis=1, mode="wrap")
+    # Light on dark is as good as dark on light.
+    gains = random.choice((-1, 1), (_PIECES, 1)) * random.uniform(0.85, 1.15, (_PIECES, 1))
+    pixels = torch.from_numpy(strips * (gains / LEVELS).astype(np.float32))
+    return pixels.transpose(0, 1)[:, None].contiguous(), torch.from_numpy(labels).flatten().long()
+
+
+def losses_on_ribbon(network: CharacterNetwork, ribbon: Example, seed: int) -> Losses:
+    def losses_at(step: int) -> dict[str, Tensor]:
+        pixels, labels = random_batch(ribbon, np.random.default_rng([seed, step]))
+        with mixed_precision(pixels.device):
+            logits = network(pixels)
+        return {"loss": window_loss(logits.float().transpose(1, 2).flatten(0, 1), labels)}
+
+    return losses_at

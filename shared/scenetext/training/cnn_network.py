@@ -2,10 +2,13 @@
 
 import numpy as np
 import onnx
+import torch
 from onnx import helper, numpy_helper
 from torch import Tensor, nn
 from torch.nn.utils.fusion import fuse_conv_bn_eval
 
+from scenetext.core.stage import model_path
+from scenetext.stages.verify.stage import check_model
 from scenetext.stages.verify.strips import BACKGROUND, WINDOW
 
 # Channels in and out, kernel and stride. With no padding or pooling, a 24x24 window is 11, 5, 3, 1
@@ -66,3 +69,28 @@ def to_onnx(network: CharacterNetwork) -> bytes:
     graph = helper.make_graph(nodes, "characters", [strip], [logits], weights)
     model = helper.make_model(graph, ir_version=8, opset_imports=[helper.make_opsetid("", 17)])
     return bytes(model.SerializeToString())
+
+
+@torch.no_grad()
+def from_onnx(model: str, strips: Tensor) -> CharacterNetwork:
+    """The inverse of `to_onnx`. Batch norm was folded away, so it is measured again on `strips`."""
+    check_model(model)
+    stored = onnx.load(model_path(model)).graph.initializer
+    weights = {each.name: torch.tensor(numpy_helper.to_array(each)) for each in stored}
+    network = CharacterNetwork().eval()
+    for index, layer in enumerate(network.layers):
+        assert isinstance(layer, _Maxout)
+        kernel, bias = (
+            torch.cat([weights[f"maxout{index}.lead.{part}"] + base, base])
+            for part in ("kernel", "bias")
+            for base in [weights[f"maxout{index}.base.{part}"]]
+        )
+        layer.conv.weight.copy_(kernel)
+        variance, mean = torch.var_mean(layer.conv(strips), dim=(0, 2, 3))
+        norm = {"running_mean": mean, "running_var": variance, "bias": mean + bias}
+        norm["weight"] = (variance + layer.norm.eps).sqrt()
+        layer.norm.load_state_dict(norm, strict=False)
+        strips = layer(strips)
+    head = {"weight": weights["characters.kernel"], "bias": weights["characters.bias"]}
+    network.head.load_state_dict(head)
+    return network

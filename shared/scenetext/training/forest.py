@@ -9,7 +9,6 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from tqdm import tqdm
 
 from scenetext.core.arrays import Arrays
 from scenetext.core.geometry import box_corners, extent_of, text_axes
@@ -19,14 +18,15 @@ from scenetext.core.records import Record
 from scenetext.formats.truth import Sample, Truth
 from scenetext.run.pipeline import Call, Overrides, recipe_calls
 from scenetext.run.workers import ordered_map
-from scenetext.stages.cold.clouds import cloud_feature_names
+from scenetext.stages.cold.clouds import equation_1_names
 from scenetext.stages.cold.context import describe_context
 from scenetext.stages.cold.filters import filter_components
 from scenetext.stages.cold.forest import Forest, Forests
 from scenetext.stages.cold.lines import describe_words
-from scenetext.stages.cold.stage import load_candidates
+from scenetext.stages.cold.stage import describe_components
 from scenetext.training.forest_fit import Examples, Growth, fit_forest, unseen_by
 from scenetext.training.forest_labels import label_components, label_words
+from scenetext.training.progress import reporting
 
 log = logging.getLogger(__name__)
 TURNS = [turn for angle in (90, -45, 60, -90, 30, -60, 45, -75) for turn in (0, 0, 0, 0, angle)]
@@ -38,22 +38,31 @@ class Plan:
     component: Growth
     context: Growth | None
     line: Growth
-    uses: Callable[[str], bool] = lambda feature: True
+    uses: Callable[[str], bool]
+    turns: Sequence[float]
+    judges_words: bool
+    """Whether the line forest learns from each word, or from each line as a whole."""
 
 
-_PAPER = Growth(trees=10, depth=6, leaves=64, split_features=8)
+_EQUATION_1 = frozenset(equation_1_names())
+_PAPER = Growth(trees=10, depth=6, leaves=64, split_features=8, halves=False)
 PLANS = {
     "cold": Plan(
         component=Growth(24, 18, 2000, split_features=10, leaf_rows=4, text_share=0.3),
         context=Growth(40, 18, 2000, split_features=14, leaf_rows=3),
         line=Growth(80, 18, 1000, split_features=16, leaf_rows=2),
+        uses=lambda feature: feature not in _EQUATION_1,
+        turns=TURNS,
+        judges_words=True,
     ),
     "cold-paper": Plan(
-        # Of the paper's examples, 25,980 of 109,545 components and 8,242 of 9,045 lines are text.
+        # Of the paper's 109,545 components, 25,980 are text.
         component=replace(_PAPER, text_share=0.24),
         context=None,
-        line=replace(_PAPER, text_share=0.91),
-        uses=set(cloud_feature_names()).__contains__,
+        line=_PAPER,
+        uses=_EQUATION_1.__contains__,
+        turns=[0],
+        judges_words=False,
     ),
 }
 
@@ -71,7 +80,7 @@ def train_forests(
     folders: Sequence[Sequence[Sample]], recipe: str, overrides: Overrides, seed: int, jobs: int
 ) -> Forests:
     calls = recipe_calls(recipe, overrides)
-    scenes = find_scenes(folders, calls[0], TURNS, jobs)
+    scenes = find_scenes(folders, calls[0], PLANS[recipe].turns, jobs)
     return fit_forests(scenes, PLANS[recipe], calls, seed, jobs)
 
 
@@ -87,13 +96,13 @@ def find_scenes(
             recipe="cold", image=str(sample.image), width=picture.width, height=picture.height
         )
         cold.run(record, picture)
-        table, polygons = load_candidates(record, [each.id for each in record.components])
+        table, polygons = describe_components(record)
         labels = label_components(truth, record.components, polygons)
         return Scene(sample, turn, record, Examples(table, labels, weight))
 
     items = [(sample, len(folder) ** -0.5) for folder in folders for sample in folder]
     found = ordered_map(scene_of, zip(items, cycle(turns)), jobs)
-    return list(tqdm(found, "components", len(items), disable=None))
+    return list(reporting(found, "finding components", len(items)))
 
 
 def fit_forests(
@@ -108,7 +117,7 @@ def fit_forests(
     context = None
     if plan.context is not None:
         context = fit("context", context_examples(scenes, component), plan.context)
-    words = word_examples(scenes, component, context, calls, jobs)
+    words = word_examples(scenes, component, context, calls, plan, jobs)
     return Forests(component, fit("line", words, plan.line), context)
 
 
@@ -126,6 +135,7 @@ def word_examples(
     component: Forest,
     context: Forest | None,
     calls: Sequence[Call],
+    plan: Plan,
     jobs: int,
 ) -> list[Examples]:
     _, rf_filter, group_lines, _ = calls
@@ -134,14 +144,19 @@ def word_examples(
         sample, turn, record, examples = scenes[index]
         record = detached(record)
         picture, truth = _turned(sample, turn)
-        forests = unseen_by(component, index), context and unseen_by(context, index)
+        forests = component, context
+        if plan.component.halves:
+            forests = unseen_by(component, index), context and unseen_by(context, index)
         filter_components(record, *forests, rf_filter.options(record).component_score)
         group_lines.run(record, picture)
         words, table = describe_words(record, picture)
-        return Examples(table, label_words(truth, words), examples.weight)
+        if plan.judges_words:
+            return Examples(table, label_words(truth, words), examples.weight)
+        firsts = np.cumsum([0, *(len(line.words) for line in record.lines)])[:-1]
+        return Examples(table.take(firsts), label_words(truth, record.lines), examples.weight)
 
     found = ordered_map(examples_of, range(len(scenes)), jobs)
-    return list(tqdm(found, "lines", len(scenes), disable=None))
+    return list(reporting(found, "finding lines", len(scenes)))
 
 
 def detached(record: Record) -> Record:

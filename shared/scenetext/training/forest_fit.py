@@ -26,6 +26,8 @@ class Growth:
     """Each tree's bootstrap sample, at most."""
     text_share: float | None = None
     """The share of text in that sample, if not the one in the data."""
+    halves: bool = True
+    """Even trees learn from the even images, and odd trees from the odd: see `unseen_by`."""
 
 
 class Examples(NamedTuple):
@@ -39,12 +41,11 @@ class Examples(NamedTuple):
 def fit_forest(
     images: Sequence[Examples], names: Sequence[str], growth: Growth, seed: int
 ) -> Forest:
-    """Even trees learn from the even images and odd trees from the odd: see `unseen_by`."""
-    random, trees = np.random.default_rng(seed), {}
-    for half in (0, 1):
-        values, labels, chances = _pool(images[half::2], names, growth.text_share)
-        for index in range(half, growth.trees, 2):
-            draws = random.multinomial(min(growth.rows, len(labels)), chances)
+    random, trees, parts = np.random.default_rng(seed), {}, 2 if growth.halves else 1
+    for part in range(parts):
+        values, labels, probabilities = _pool(images[part::parts], names, growth.text_share)
+        for index in range(part, growth.trees, parts):
+            draws = random.multinomial(min(growth.rows, len(labels)), probabilities)
             rows = np.flatnonzero(draws)
             trees[index] = DecisionTreeClassifier(
                 max_depth=growth.depth,
@@ -71,11 +72,11 @@ def as_arrays(trees: Sequence[DecisionTreeClassifier], names: Sequence[str]) -> 
         # Renumbered so that each right child follows its left.
         order = np.append(0, np.column_stack([tree.children_left, tree.children_right])[inner])
         children = np.where(inner, np.argsort(order)[tree.children_left], 0)
-        chances = tree.value[:, 0] @ (classifier.classes_ == TEXT)
+        probabilities = tree.value[:, 0] @ (classifier.classes_ == TEXT)
         # Features are float16 too, so rounding a threshold down sends each the same way.
         limits = tree.threshold.astype(np.float16)
         limits = np.where(limits > tree.threshold, np.nextafter(limits, -np.inf), limits)
-        values = np.where(inner, limits, np.round(chances * 128) / 128)
+        values = np.where(inner, limits, np.round(probabilities * 128) / 128)
         for array, column in zip(forest[1:], (tree.feature * inner, values, children), strict=True):
             array[index, : len(order)] = column[order]
     return forest
@@ -84,7 +85,7 @@ def as_arrays(trees: Sequence[DecisionTreeClassifier], names: Sequence[str]) -> 
 def _pool(
     images: Sequence[Examples], names: Sequence[str], text_share: float | None
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Rows, labels, and each row's chance of being drawn."""
+    """Rows, labels, and each row's probability of being drawn."""
     images = [each for each in images if len(each.labels)]
     if not any((each.labels == TEXT).any() for each in images):
         raise InputError("too little labelled text was found to train on; add more images")
@@ -94,7 +95,7 @@ def _pool(
     for each in images:
         crowding = max(np.count_nonzero(each.labels == TEXT) / CROWD, 1) ** 0.5
         weights.append(each.weight * ((each.labels == TEXT) / crowding + (each.labels == OTHER)))
-    chances = np.concatenate(weights)
+    probabilities = np.concatenate(weights)
     for label, share in ((TEXT, text_share), (OTHER, 1 - text_share)) if text_share else ():
-        chances[labels == label] *= share / max(chances[labels == label].sum(), 1e-9)
-    return values, labels, chances / chances.sum()
+        probabilities[labels == label] *= share / max(probabilities[labels == label].sum(), 1e-9)
+    return values, labels, probabilities / probabilities.sum()

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 import shapely
 
-from scenetext.core.records import Component, Word
+from scenetext.core.records import Component, Outlined
 from scenetext.formats.truth import Truth
 from scenetext.scoring.overlaps import find_overlaps
 from scenetext.stages.cold.context import boxes_and_polarities
@@ -49,7 +49,7 @@ def label_components(
     return labels
 
 
-def label_words(truth: Truth, words: Sequence[Word]) -> np.ndarray:
+def label_words(truth: Truth, words: Sequence[Outlined]) -> np.ndarray:
     """TEXT for a word that fits labelled text, and OTHER for a scrap of it or for none."""
     on_text, on_whole, ignored, fit = np.zeros((4, len(words)))
     for pair in find_overlaps(truth.regions, [word.polygon for word in words], upright=False):

@@ -13,17 +13,17 @@ from scenetext.stages.grouping.component_shapes import TURN, Shapes
 from scenetext.training.forest_labels import OTHER, TEXT, UNSURE, label_components
 
 
-class Examples(NamedTuple):
+class SvmExamples(NamedTuple):
     features: np.ndarray
     """float16 (n, 200)."""
     is_character: np.ndarray
 
 
-def examples_of(truth: Truth, record: Record) -> Examples:
+def examples_of(truth: Truth, record: Record) -> SvmExamples:
     """The components of a record that has been through `gradfeat`, less the doubtful ones."""
     labels = label_record(truth, record)
     features = load_features(record, "gradfeat", [each.id for each in record.components])
-    return Examples(features[labels != UNSURE], labels[labels != UNSURE] == TEXT)
+    return SvmExamples(features[labels != UNSURE], labels[labels != UNSURE] == TEXT)
 
 
 def label_record(truth: Truth, record: Record) -> np.ndarray:

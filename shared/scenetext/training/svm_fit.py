@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from scenetext.training.svm_examples import Examples
+from scenetext.training.progress import reporting
+from scenetext.training.svm_examples import SvmExamples
 
 GAMMA = 2.0
 _PAPER_C = 4.0
@@ -24,7 +25,7 @@ class Fitted(NamedTuple):
     gamma: float
 
 
-def fit_exact(examples: Examples) -> Fitted:
+def fit_exact(examples: SvmExamples) -> Fitted:
     """C-SVC, as in the paper. It keeps a third or so of the examples as support vectors."""
     from sklearn.svm import SVC
 
@@ -35,7 +36,7 @@ def fit_exact(examples: Examples) -> Fitted:
 
 
 def fit_budgeted(
-    examples: Examples, weights: np.ndarray, count: int, random: np.random.Generator
+    examples: SvmExamples, weights: np.ndarray, count: int, random: np.random.Generator
 ) -> Fitted:
     """Minimise the SVM's objective with only `count` vectors, which are free to move.
 
@@ -64,10 +65,10 @@ def fit_budgeted(
     steps = min(_MOST_STEPS_A_ROUND, 30 + len(signs) // 100)
     schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, _ROUNDS * steps)
     attention = np.ones(len(signs))
-    for _ in range(_ROUNDS):
+    for _ in reporting(range(_ROUNDS), "fitting, round", _ROUNDS):
         total = weights @ attention
-        chances = weights * attention / total
-        for batch in random.choice(len(signs), (steps, _BATCH), p=chances):
+        probabilities = weights * attention / total
+        for batch in random.choice(len(signs), (steps, _BATCH), p=probabilities):
             margins = decisions(features[batch]) * torch.from_numpy(signs[batch])
             # Undo the mining's bias: it is there to save steps, not to move the boundary.
             importance = torch.from_numpy(total / attention[batch]).float()

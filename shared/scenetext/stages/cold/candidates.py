@@ -10,16 +10,16 @@ import numpy as np
 
 from scenetext.core.mask_batch import MaskBatch
 from scenetext.core.picture import Picture, View
-from scenetext.stages.cold.clouds import MAX_K, agreement, cloud_feature_names, cloud_features
+from scenetext.stages.cold.clouds import agreement, spread_features, spread_names
 from scenetext.stages.cold.contours import Polygons, dominant_points
 from scenetext.stages.cold.edges import Edges, enclosed_ink, find_edges
 from scenetext.stages.cold.ink import Ink, ink_features, measure_ink
 from scenetext.stages.cold.options import ColdOptions
-from scenetext.stages.cold.regions import Regions, find_regions
+from scenetext.stages.cold.regions import PackedRegions, find_regions
 
 MIN_SUPPORT = 0.7
 """The share of a component's outline that must lie on Canny edges, or next to them."""
-Columns = TypeVar("Columns", Regions, Ink, Polygons)
+Columns = TypeVar("Columns", PackedRegions, Ink, Polygons)
 
 
 class Layer(NamedTuple):
@@ -32,7 +32,7 @@ class Layer(NamedTuple):
 
 
 class Outlines(NamedTuple):
-    """Regions before their clouds are compared. Points are in full-size pixels."""
+    """PackedRegions before their clouds are compared. Points are in full-size pixels."""
 
     masks: MaskBatch
     canny: Polygons
@@ -52,7 +52,7 @@ class Candidates(NamedTuple):
     ink: Ink
     names: list[str]
     features: np.ndarray
-    """float16, with a column for each name. Those of Eq. 1 come first."""
+    """float16, with a column for each name. Those of the clouds come first."""
 
 
 def layers(picture: Picture, options: ColdOptions) -> Iterator[Layer]:
@@ -99,19 +99,19 @@ def trace_outlines(searched: Iterator[Layer], options: ColdOptions) -> Outlines:
     return Outlines(masks, _joined(cannys), _joined(sobels), ink, features | ink_features(ink))
 
 
-def find_candidates(picture: Picture, options: ColdOptions, max_k: int = MAX_K) -> Candidates:
+def find_candidates(picture: Picture, options: ColdOptions) -> Candidates:
     outlines = trace_outlines(layers(picture, options), options)
     shared = agreement(outlines.canny, outlines.sobel, outlines.sizes)
     kept = np.flatnonzero(shared >= options.agreement)
     polygons = outlines.canny.take(kept)
-    clouds = cloud_features(polygons, np.ones(len(kept), np.int64), outlines.sizes[kept], max_k)
+    clouds = spread_features(polygons, np.ones(len(kept), np.int64), outlines.sizes[kept])
     others = {"agreement": shared, "corners": outlines.canny.counts, **outlines.features}
     features = np.hstack([clouds, np.column_stack(list(others.values()))[kept]])
     return Candidates(
         outlines.masks.take(kept),
         polygons,
         Ink(*(column[kept] for column in outlines.ink)),
-        [*cloud_feature_names(max_k), *others],
+        [*spread_names(), *others],
         np.minimum(features, np.finfo(np.float16).max).astype(np.float16),
     )
 

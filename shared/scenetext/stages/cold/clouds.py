@@ -62,35 +62,78 @@ def _bins(polygons: Polygons, sizes: np.ndarray) -> np.ndarray:
     return np.array(bins)
 
 
-def cloud_feature_names(max_k: int = MAX_K) -> list[str]:
-    return [f"{name}_{k}" for k in range(1, max_k + 1) for name in ("mu", "sigma", "theta")]
+def equation_1_names(max_k: int = MAX_K) -> list[str]:
+    return [f"eq1_{name}" for name in spread_names(max_k)]
 
 
-def cloud_features(
-    polygons: Polygons, members: np.ndarray, sizes: np.ndarray, max_k: int = MAX_K
-) -> np.ndarray:
-    """Eq. 1 for k = 1..`max_k`: a row of (mu, sigma, theta) triples for each group of polygons.
+def equation_1(polygons: Polygons, members: np.ndarray, max_k: int = MAX_K) -> np.ndarray:
+    """The paper's features: a row of (mu, sigma, theta) for k = 1..`max_k`, for each group.
 
-    Group i is the next `members[i]` polygons, whose clouds are pooled. Mu and sigma, of the
-    distances between the cloud's points, are in units of `sizes[i]`. Theta, the cloud's principal
-    axis, is in degrees from 0 to 180, counter-clockwise.
+    Group i is the next `members[i]` polygons, whose clouds are pooled. Mu and sigma are of the
+    lines' lengths in log-polar space: ln(1 + pixels). Theta, the cloud's principal axis, is in
+    degrees from 0 to 180, counter-clockwise. A polygon of k points or fewer has no cloud for k,
+    and a group with no cloud gets zeros.
     """
-    features = _describe(polygons.points, polygons.counts, members, max_k)
-    features[:, :, :2] /= sizes[:, None, None]
+    features = _equation_1(polygons.points, polygons.counts, members, max_k)
     return features.reshape(len(members), 3 * max_k)
 
 
 @kernel
-def _describe(
+def _equation_1(
     points: np.ndarray, counts: np.ndarray, members: np.ndarray, max_k: int
 ) -> np.ndarray:
+    features = np.zeros((len(members), max_k, 3), np.float32)
+    first_polygon = first_point = start = 0
+    for group in range(len(members)):
+        for k in range(1, max_k + 1):
+            start, size = first_point, 0
+            total = squares = xx = yy = xy = 0.0
+            for count in counts[first_polygon : first_polygon + members[group]]:
+                for index in range(count if k < count else 0):
+                    one, other = start + index, start + (index + k) % count
+                    x, y = points[other, 0] - points[one, 0], points[other, 1] - points[one, 1]
+                    radius = math.log(1 + math.sqrt(x * x + y * y))
+                    total, squares, size = total + radius, squares + radius * radius, size + 1
+                    xx, yy, xy = xx + x * x, yy + y * y, xy + x * y
+                start += count
+            if size:
+                features[group, k - 1, 0] = total / size
+                features[group, k - 1, 1] = math.sqrt(max(squares / size - (total / size) ** 2, 0))
+                features[group, k - 1, 2] = _principal_axis(xx, yy, xy)
+        first_polygon, first_point = first_polygon + members[group], start
+    return features
+
+
+@kernel
+def _principal_axis(xx: float, yy: float, xy: float) -> float:
+    """From a cloud's moments. Lines round a closed polygon sum to zero, so it is centred."""
+    return math.degrees(math.atan2(-2 * xy, xx - yy)) / 2 % 180
+
+
+def spread_names(max_k: int = MAX_K) -> list[str]:
+    return [f"{name}_{k}" for k in range(1, max_k + 1) for name in ("mu", "sigma", "theta")]
+
+
+def spread_features(polygons: Polygons, members: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """Our counterpart of `equation_1`, which does not change with the size of the text.
+
+    Mu and sigma are of the distances between the cloud's points, in units of `sizes[i]`, and k
+    wraps round a polygon of few points.
+    """
+    features = _spread(polygons.points, polygons.counts, members, MAX_K)
+    features[:, :, :2] /= sizes[:, None, None]
+    return features.reshape(len(members), 3 * MAX_K)
+
+
+@kernel
+def _spread(points: np.ndarray, counts: np.ndarray, members: np.ndarray, max_k: int) -> np.ndarray:
     features = np.zeros((len(members), max_k, 3), np.float32)
     xs, ys = np.empty(len(points), np.float32), np.empty(len(points), np.float32)
     first_polygon = first_point = size = 0
     for group in range(len(members)):
         for k in range(1, max_k + 1):
             size = 0
-            xx = yy = xy = 0.0  # Lines round a closed polygon sum to zero: the cloud is centred.
+            xx = yy = xy = 0.0
             for count in counts[first_polygon : first_polygon + members[group]]:
                 start, end = first_point + size, k % count
                 for index in range(count):
@@ -111,6 +154,6 @@ def _describe(
             pairs = max(used * (used - 1) // 2, 1)
             features[group, k - 1, 0] = total / pairs
             features[group, k - 1, 1] = math.sqrt(max(squares / pairs - (total / pairs) ** 2, 0))
-            features[group, k - 1, 2] = math.degrees(math.atan2(-2 * xy, xx - yy)) / 2 % 180
+            features[group, k - 1, 2] = _principal_axis(xx, yy, xy)
         first_polygon, first_point = first_polygon + members[group], first_point + size
     return features

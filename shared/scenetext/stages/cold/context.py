@@ -35,8 +35,10 @@ def describe_context(
     twins = pairs[
         :, (shared > DUPLICATE_IOU * (areas.sum(axis=0) - shared)) & np.equal(*dark[pairs])
     ]
-    merit = scores[likely] - COARSE_PENALTY * own.take(likely).select(["level", "in_color"]).sum(1)
-    best = nms(twins, np.argsort(np.argsort(-merit, kind="stable")))
+    priority = scores[likely] - COARSE_PENALTY * own.take(likely).select(["level", "in_color"]).sum(
+        1
+    )
+    best = nms(twins, np.argsort(np.argsort(-priority, kind="stable")))
     votes = np.bincount(twins.ravel(), scores[likely][twins[::-1].ravel()], len(likely))
     chosen = likely[best]
     columns = {"score": scores[chosen], "twins": votes[best]}

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from scenetext.core.kernels import kernel
-from scenetext.stages.cold.regions import Regions
+from scenetext.stages.cold.regions import PackedRegions
 
 SOBEL_MARGIN = 1
 """Sobel's edge is a band astride the outline, so it is sought this far outside the window."""
@@ -46,7 +46,7 @@ class Polygons(NamedTuple):
 
 
 def dominant_points(
-    regions: Regions, sobel: np.ndarray, tolerance: float
+    regions: PackedRegions, sobel: np.ndarray, tolerance: float
 ) -> tuple[Polygons, Polygons]:
     """Polygons for each region's own outline, and for the Sobel image in its window.
 

@@ -12,7 +12,7 @@ from scenetext.stages.cold.context import describe_context, spelled_out
 from scenetext.stages.cold.forest import Forest, load_forests
 from scenetext.stages.cold.lines import describe_words
 from scenetext.stages.cold.options import RfFilterOptions
-from scenetext.stages.cold.stage import load_candidates
+from scenetext.stages.cold.stage import describe_components
 from scenetext.stages.grouping.pruning import keep_words
 
 
@@ -31,7 +31,7 @@ def filter_components(
     record: Record, forest: Forest, context: Forest | None, min_score: float
 ) -> None:
     components, masks = record.components, load_batch(record)
-    table, _ = load_candidates(record, [component.id for component in components])
+    table, _ = describe_components(record)
     chosen, scores = np.arange(len(components)), forest.vote(table)
     if context is not None:
         chosen, table = describe_context(components, masks, table, scores)

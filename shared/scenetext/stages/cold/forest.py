@@ -50,12 +50,12 @@ class Forest(NamedTuple):
     features: np.ndarray
     """uint8: the position in `names` of the feature that a node tests."""
     values: np.ndarray
-    """A node's threshold, or a leaf's chance of text."""
+    """A node's threshold, or a leaf's probability of text."""
     children: np.ndarray
     """uint16: where values up to the threshold go; greater ones go one further. 0 at a leaf."""
 
     def vote(self, table: Table) -> np.ndarray:
-        """The mean over the trees of each row's chance of being text."""
+        """The mean over the trees of each row's probability of being text."""
         rows = table.select(self.names.tolist())
         return _vote(rows, self.features, self.values, self.children)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from scenetext.core.kernels import kernel
 from scenetext.stages.cold.edges import Edges
-from scenetext.stages.cold.regions import Regions
+from scenetext.stages.cold.regions import PackedRegions
 
 RIM = 2
 DIRECTIONS = 8
@@ -43,7 +43,7 @@ class Ink(NamedTuple):
         return (self.colors * LUMA).sum(axis=1) < ground
 
 
-def measure_ink(regions: Regions, edges: Edges, pixels: np.ndarray) -> Ink:
+def measure_ink(regions: PackedRegions, edges: Edges, pixels: np.ndarray) -> Ink:
     """`pixels` is the RGB image from which `edges` came."""
     windows = regions.windows
     sums = _collect(windows, regions.pixels, pixels, edges.channel, edges.sobel, edges.dx, edges.dy)

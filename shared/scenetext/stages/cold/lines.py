@@ -6,7 +6,13 @@ import numpy as np
 
 from scenetext.core.picture import Picture
 from scenetext.core.records import Component, Record, Word
-from scenetext.stages.cold.clouds import MAX_K, cloud_feature_names, cloud_features
+from scenetext.stages.cold.clouds import (
+    MAX_K,
+    equation_1,
+    equation_1_names,
+    spread_features,
+    spread_names,
+)
 from scenetext.stages.cold.forest import Table
 from scenetext.stages.cold.stage import load_candidates
 from scenetext.stages.cold.texture import TEXTURE_NAMES, word_texture
@@ -58,8 +64,9 @@ def describe_words(record: Record, picture: Picture) -> tuple[list[Word], Table]
 
     of_word = _regularity(in_word, components, boxes, own)
     of_line = _regularity(along_line, components, boxes, own)
-    clouds = cloud_features(polygons, along_line.counts, of_line["height"])
-    columns = dict(zip(cloud_feature_names(), in_line.spread(clouds).T, strict=True))
+    spreads = spread_features(polygons, along_line.counts, of_line["height"])
+    clouds = np.hstack([equation_1(polygons, along_line.counts), spreads])
+    columns = dict(zip(equation_1_names() + spread_names(), in_line.spread(clouds).T, strict=True))
     columns |= {f"word_{name}": values for name, values in of_word.items()}
     columns |= {f"line_{name}": in_line.spread(values) for name, values in of_line.items()}
     columns["tilt"] = np.abs(angles)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from scenetext.core.stage import Stage, option
+from scenetext.core.stage import Condition, Stage, option
 
 
 @dataclass(frozen=True)
@@ -22,14 +22,26 @@ class ColdOptions:
         high=64,
     )
     levels: int = option(
-        0, "How many sizes to search, each half the one before; 0 for all (paper: 1).", low=0
+        0,
+        "How many sizes to search, each half the one before; 0 for all (paper: 1).",
+        low=0,
+        high=20,
     )
-    canny: float = option(48.0, "Canny's upper threshold. The lower is half of it.", low=1)
-    color: bool = option(True, "Also search two colour channels, from the second size on.")
+    canny: float = option(
+        48.0,
+        "Canny's high threshold; the low one is half of it. Lower it for faint text.",
+        low=1,
+        high=2000,
+    )
+    color: bool = option(
+        True,
+        "Also search two colour channels, from the second size on.",
+        only=[Condition("with more than one size", lambda options, _: options.levels != 1)],
+    )
     shapes: Literal["ink", "edges"] = option(
         "ink", "Components are the ink that Canny's edges enclose, or those edges (paper)."
     )
-    smallest: int = option(8, "The least long side of a component, at each size.", low=2)
+    smallest: int = option(8, "The least long side of a component, at each size.", low=2, high=512)
     largest: int = option(
         48, "The greatest short side of a component, at each size.", low=8, high=512
     )

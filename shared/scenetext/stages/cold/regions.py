@@ -10,7 +10,7 @@ MAX_LENGTH = 4
 """A region may be this many times longer than the largest size: letters that touch."""
 
 
-class Regions(NamedTuple):
+class PackedRegions(NamedTuple):
     windows: np.ndarray
     """int32 (n, 4): left, top, columns, rows."""
     pixels: np.ndarray
@@ -21,13 +21,13 @@ class Regions(NamedTuple):
 
 def find_regions(
     labels: np.ndarray, on_edge: np.ndarray, *, smallest: int, largest: int, support: float
-) -> Regions:
+) -> PackedRegions:
     """8-connected regions of one non-zero label, from the top down.
 
     Keeps those with a long side of at least `smallest`, a short side of at most `largest`, and
     the share `support` of their left and right borders where `on_edge` is not zero.
     """
-    return Regions(*_find_regions(labels, on_edge, smallest, largest, support))
+    return PackedRegions(*_find_regions(labels, on_edge, smallest, largest, support))
 
 
 @kernel

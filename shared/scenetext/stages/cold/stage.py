@@ -7,18 +7,16 @@ from scenetext.core.mask_batch import store_batch
 from scenetext.core.masks import load_features, store_features
 from scenetext.core.picture import Picture
 from scenetext.core.records import Component, Record
-from scenetext.stages.cold.candidates import Candidates, find_candidates
+from scenetext.stages.cold.candidates import find_candidates
+from scenetext.stages.cold.clouds import MAX_K, equation_1, equation_1_names
 from scenetext.stages.cold.contours import Polygons
 from scenetext.stages.cold.forest import Table
 from scenetext.stages.cold.options import ColdOptions
 
 
 def run(record: Record, picture: Picture, options: ColdOptions) -> None:
-    add_candidates(record, find_candidates(picture, options), options)
-
-
-def add_candidates(record: Record, found: Candidates, options: ColdOptions) -> None:
-    """They replace the record's components, words and lines."""
+    """The candidates replace the record's components, words and lines."""
+    found = find_candidates(picture, options)
     ids = range(record.next_id, record.next_id + len(found.features))
     record.next_id, record.words, record.lines = ids.stop, [], []
     boxes = found.masks.boxes(record.width, record.height).tolist()
@@ -47,3 +45,10 @@ def load_candidates(record: Record, ids: list[int]) -> tuple[Table, Polygons]:
     polygons = Polygons(bundle["points"], bundle["counts"])
     rows = np.searchsorted(bundle["ids"], ids)
     return Table(bundle["names"].tolist(), values), polygons.take(rows)
+
+
+def describe_components(record: Record, max_k: int = MAX_K) -> tuple[Table, Polygons]:
+    """What `cold` stored for the record's components, and Eq. 1 of their dominant points."""
+    table, polygons = load_candidates(record, [component.id for component in record.components])
+    values = equation_1(polygons, np.ones(len(polygons.counts), np.int64), max_k)
+    return table.beside(Table(equation_1_names(max_k), values.astype(np.float16))), polygons

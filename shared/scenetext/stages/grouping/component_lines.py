@@ -20,7 +20,7 @@ _BEYOND_ENDS, _BEYOND_SIDES = 0.15, 0.2
 """How far a leftover may stick out of the line that takes it in, in line heights."""
 
 
-class Row(NamedTuple):
+class DraftLine(NamedTuple):
     """A line in the making."""
 
     members: list[int]
@@ -30,7 +30,7 @@ class Row(NamedTuple):
     extent: Extent
 
     @classmethod
-    def of(cls, members: Sequence[int], shapes: Shapes, angle: float) -> "Row":
+    def of(cls, members: Sequence[int], shapes: Shapes, angle: float) -> "DraftLine":
         boxes = shapes.framed(members, angle)
         order = np.argsort(boxes[:, 0] + boxes[:, 2], kind="stable")
         return cls([members[i] for i in order.tolist()], boxes[order], extent_around(boxes, angle))
@@ -70,7 +70,9 @@ def _lone_angle(reach: np.ndarray) -> float:
     return float(direction * STEP) if is_word and abs(direction) * STEP <= 60 else 0.0
 
 
-def joined(rows: Sequence[Row], components: Sequence[Component], shapes: Shapes) -> list[Row]:
+def joined(
+    rows: Sequence[DraftLine], components: Sequence[Component], shapes: Shapes
+) -> list[DraftLine]:
     """Mend lines that one odd component broke in two."""
     owner = list(range(len(rows)))
 
@@ -100,14 +102,14 @@ def joined(rows: Sequence[Row], components: Sequence[Component], shapes: Shapes)
     return [
         rows[index]
         if members == rows[index].members
-        else Row.of(members, shapes, rows[index].extent.angle)
+        else DraftLine.of(members, shapes, rows[index].extent.angle)
         for index, members in groups.items()
     ]
 
 
-def unrivalled(
-    rows: Sequence[Row], components: Sequence[Component], max_overlap: float
-) -> list[Row]:
+def suppress_lines(
+    rows: Sequence[DraftLine], components: Sequence[Component], max_overlap: float
+) -> list[DraftLine]:
     """Of lines in the same place, such as letters and their holes, keep the best supported."""
     areas = np.array([row.extent.length * row.extent.height for row in rows])
     support = np.array([evidence(row.members, components) for row in rows])
@@ -122,8 +124,8 @@ def unrivalled(
 
 
 def with_leftovers(
-    rows: Sequence[Row], components: Sequence[Component], shapes: Shapes, max_distance: float
-) -> list[Row]:
+    rows: Sequence[DraftLine], components: Sequence[Component], shapes: Shapes, max_distance: float
+) -> list[DraftLine]:
     """Let lines take in what lies in their gaps: thin letters, punctuation, parts of characters.
 
     `max_distance` is from a leftover's colour to that of the nearest member.
@@ -163,12 +165,12 @@ def with_leftovers(
                 added.append(position)
                 taken.add(position)
         if added:
-            filled[index] = Row.of(members + added, shapes, band.angle)
+            filled[index] = DraftLine.of(members + added, shapes, band.angle)
     return filled
 
 
 def _meetings(
-    rows: Sequence[Row], rank: np.ndarray, reach: float
+    rows: Sequence[DraftLine], rank: np.ndarray, reach: float
 ) -> Iterator[tuple[int, int, float, float, Extent]]:
     """Pairs within `reach` heights, the lower rank first, as seen in that one's frame.
 

@@ -104,11 +104,8 @@ def _test(
         linked = _similar(framed, options)
     elif options.link == "stroke-paper":
         linked = _stroke_paper_rule(framed)
-    elif options.link == "cold-link":
-        linked = _equation_2(framed, np.arctan2(framed.drop, framed.advance))
     else:
-        orientations = _orientations(shapes, pairs)
-        linked = _equation_2(framed, np.arccos(np.abs(np.cos(orientations[0] - orientations[1]))))
+        linked = _equation_2(framed)
     spacing = np.maximum(framed.gap, 0) / framed.heights.max(axis=0)
     quality = np.exp(-spacing - 3 * framed.misalignment) / np.sqrt(_size_ratio(framed))
     first, second = np.where(advance >= 0, pairs, pairs[::-1])
@@ -148,17 +145,12 @@ def _stroke_paper_rule(pairs: _Pairs) -> np.ndarray:
     )
 
 
-def _equation_2(pairs: _Pairs, turn: np.ndarray) -> np.ndarray:
-    """The COLD paper's Eq. 2. `turn` stands for its difference of orientations, in radians."""
+def _equation_2(pairs: _Pairs) -> np.ndarray:
+    """The COLD paper's Eq. 2. Its orientations are read as those of the link and of the line."""
+    turn = np.arctan2(pairs.drop, pairs.advance)
     distance = np.hypot(pairs.advance, pairs.drop)
     return (
         (_ratio(pairs.heights) <= 1.5)
         & (turn <= np.pi / 8)
         & (np.abs(distance - pairs.widths.mean(axis=0)) <= pairs.heights.sum(axis=0))
     )
-
-
-def _orientations(shapes: Shapes, which: np.ndarray) -> np.ndarray:
-    """The direction in which each component is longest, in radians."""
-    lengths = shapes.reach[which].reshape(*which.shape, 2, TURN // 2).sum(axis=-2)
-    return np.angle(lengths @ np.exp(2j * np.radians(np.arange(TURN // 2) * STEP))) / 2

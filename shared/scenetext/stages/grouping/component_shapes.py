@@ -33,6 +33,9 @@ class Shapes(NamedTuple):
         opposite = (direction + TURN // 2) % TURN
         return -self.reach[which, opposite], self.reach[which, direction % TURN]
 
+    def centres(self, which: np.ndarray | list[int], direction: int) -> np.ndarray:
+        return np.add(*self.span(np.asarray(which), direction)) / 2
+
     def framed(self, which: Sequence[int], angle: float) -> np.ndarray:
         """Like `boxes`, for some of them and at any angle."""
         local = self.rims[which] @ text_axes(angle).T

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from statistics import median
 
 import numpy as np
 
@@ -10,12 +11,12 @@ from scenetext.core.mask_batch import load_batch
 from scenetext.core.records import Box, Component, Line, Record, Word, mean_score
 from scenetext.stages.grouping.component_chains import chain_components
 from scenetext.stages.grouping.component_lines import (
-    Row,
+    DraftLine,
     evidence,
     extent_around,
     joined,
     line_angle,
-    unrivalled,
+    suppress_lines,
     with_leftovers,
 )
 from scenetext.stages.grouping.component_options import ComponentGroupingOptions
@@ -30,7 +31,7 @@ def group_components(record: Record, options: ComponentGroupingOptions, bounds: 
         return
     shapes = Shapes.of(load_batch(record))
     rows = [
-        Row.of(chain.members, shapes, line_angle(shapes, chain) if options.max_tilt else 0.0)
+        DraftLine.of(chain.members, shapes, line_angle(shapes, chain) if options.max_tilt else 0.0)
         for chain in chain_components(components, shapes, options)
         if len(chain.members) > 1 or _is_supported(chain.members, components, options)
     ]
@@ -38,7 +39,7 @@ def group_components(record: Record, options: ComponentGroupingOptions, bounds: 
         rows = joined(rows, components, shapes)
     rows = [row for row in rows if _is_supported(row.members, components, options)]
     if options.max_overlap < 1:
-        rows = unrivalled(rows, components, options.max_overlap)
+        rows = suppress_lines(rows, components, options.max_overlap)
     if options.link == "similar":
         rows = with_leftovers(rows, components, shapes, options.link_color)
     for row in rows:
@@ -47,7 +48,8 @@ def group_components(record: Record, options: ComponentGroupingOptions, bounds: 
 
 def word_breaks(boxes: np.ndarray, options: ComponentGroupingOptions) -> np.ndarray:
     """The positions at which new words begin, among boxes in order along a line."""
-    gaps, usual = gaps_between(boxes)
+    gaps, _ = gaps_between(boxes)
+    usual = median(gaps.tolist() or [0])
     height = np.sort(boxes[:, 3] - boxes[:, 1])[len(boxes) * 2 // 3]
     limit = max(options.gap_factor * max(usual, 0) + options.gap_margin * height, options.gap_floor)
     return np.flatnonzero(gaps > limit) + 1
@@ -64,7 +66,9 @@ def _is_supported(
     )
 
 
-def _add_line(record: Record, row: Row, options: ComponentGroupingOptions, bounds: Box) -> None:
+def _add_line(
+    record: Record, row: DraftLine, options: ComponentGroupingOptions, bounds: Box
+) -> None:
     members = [record.components[member] for member in row.members]
     angle, size, score = row.extent.angle, (record.width, record.height), mean_score(members)
 

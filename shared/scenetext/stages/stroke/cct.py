@@ -37,7 +37,10 @@ def _complete_lines(record: Record, picture: Picture, options: CctOptions) -> No
     known = load_batch(record)
     shapes = Shapes.of(known)
     routes: list[list[Route]] = [[] for _ in record.components]
-    for chain in chain_components(record.components, shapes, options):
+    line_of = np.zeros(len(routes), int)
+    for line, chain in enumerate(chain_components(record.components, shapes, options), start=1):
+        if options.link == "stroke-paper":  # The other rules chain everything afresh later.
+            line_of[chain.members] = line
         if evidence(chain.members, record.components) >= options.basic_evidence:
             for member, route in _routes(chain, shapes, options):
                 routes[member].append(route)
@@ -55,12 +58,14 @@ def _complete_lines(record: Record, picture: Picture, options: CctOptions) -> No
             recovered = Regions(points, found[:, :2].astype(np.int64))
             batches.append(recovered.masks(view))
             inks.append(describe(view.pixels, *recovered))
-            bases += [record.components[starts[base]] for base in found[:, 2].tolist()]
+            bases += [starts[base] for base in found[:, 2].tolist()]
     masks = MaskBatch.joined(batches)
-    kept = _not_yet_known(record, masks)
+    kept = _not_yet_known(record, masks, np.concatenate([line_of, line_of[bases]]))
     added = [
-        Component(id=record.new_id(), box=bases[index].box, polarity=bases[index].polarity)
-        for index in kept.tolist()
+        Component(
+            id=record.new_id(), box=basic.box, polarity=basic.polarity, recovered_from=basic.id
+        )
+        for basic in (record.components[bases[index]] for index in kept)
     ]
     state_ink(added, record, masks.take(kept), np.concatenate(inks)[kept])
     record.components += added
@@ -81,9 +86,12 @@ def _routes(chain: Chain, shapes: Shapes, options: CctOptions) -> list[tuple[int
     return routes
 
 
-def _not_yet_known(record: Record, masks: MaskBatch) -> np.ndarray:
+def _not_yet_known(record: Record, masks: MaskBatch, lines: np.ndarray) -> np.ndarray:
+    """Which masks repeat nothing in their own line. `lines` covers the known ones first."""
     known = np.array([component.box for component in record.components])
     boxes = np.vstack([known, masks.boxes(record.width, record.height)])
     pairs, overlap = pairs_with_iou(boxes)
-    rivals = pairs[:, (overlap > _DUPLICATE_OVERLAP) & (pairs[1] >= len(known))]
+    rivals = pairs[
+        :, (overlap > _DUPLICATE_OVERLAP) & (pairs[1] >= len(known)) & np.equal(*lines[pairs])
+    ]
     return nms(rivals, np.arange(len(boxes)))[len(known) :] - len(known)

@@ -20,6 +20,7 @@ _GLANCE, _STUDY = 384, 3072
 """The most pixels to sample for a region's colour alone, and for its stroke width as well."""
 _MIN_AREA = 10
 _MAX_OFF_COLOR = 0.5
+_boolean: Any = np.bool_
 _integer: Any = np.int64
 """In a kernel, `int` leaves unsigned values unsigned, and constants get code of their own."""
 
@@ -80,14 +81,34 @@ def _set_marks(marks: np.ndarray, points: np.ndarray, keep: int, add: int) -> No
 
 
 @kernel
+def _is_deep(marks: np.ndarray, x: int, y: int) -> bool:
+    """Whether the region being measured holds every pixel within two steps."""
+    for side in range(4):
+        dx, dy = _step(side)
+        for u, v in ((x + 2 * dx, y + 2 * dy), (x + dx - dy, y + dy + dx)):
+            if not (0 <= u < marks.shape[1] and 0 <= v < len(marks) and marks[v, u] & _MEASURED):
+                return False
+    return True
+
+
+@kernel
 def _describe(
-    image: np.ndarray, marks: np.ndarray, points: np.ndarray, most: int, ink: np.ndarray
+    image: np.ndarray,
+    marks: np.ndarray,
+    points: np.ndarray,
+    most: int,
+    wide_edges: bool,
+    ink: np.ndarray,
 ) -> None:
-    """Fill `ink`. Colours come from the half of the pixels nearest the median (3.1, step 2)."""
+    """Fill `ink`. Colours come from the half of the pixels nearest the median (3.1, step 2).
+
+    The paper leaves out "edge pixels". Eq. 1 needs `wide_edges`, which takes those to be two deep:
+    the slope of a blurred edge inflates the variance until the range takes in the background.
+    """
     rows, columns = marks.shape
     _set_marks(marks, points, 255, _MEASURED)
-    tallies = np.zeros((3, 3, 256), np.uint16)  # The inside, the rim and the surroundings.
-    inner = outer = sides = corners = 0
+    tallies = np.zeros((4, 3, 256), np.uint16)  # Inside, rim, surroundings, and deep inside.
+    deep = inner = outer = sides = corners = 0
     stride = 1 + len(points) // most * 2
     for at in range(0, len(points), stride):
         x, y, rim = points[at, 0], points[at, 1], 0
@@ -106,9 +127,15 @@ def _describe(
         inner += 1 - rim
         for c in range(3):
             tallies[rim, c, image[np.uint32(y), np.uint32(x), c]] += 1
+        if wide_edges and not rim and _is_deep(marks, x, y):
+            deep += 1
+            for c in range(3):
+                tallies[3, c, image[y, x, c]] += 1
     _set_marks(marks, points, 255 - _MEASURED, 0)
     seen = (len(points) + stride - 1) // stride
     kind, count = (0, inner) if inner >= 4 and inner * 12 >= seen else (1, seen - inner)
+    if deep >= 4:
+        kind, count = 3, deep
     for c in range(3):
         ink[COLOR + c], ink[VARIANCE + c] = _middle_half(tallies[kind, c], count)
         ink[BACKGROUND + c] = _middle_half(tallies[2, c], outer)[0] if outer else ink[COLOR + c]
@@ -191,9 +218,8 @@ def describe(image: np.ndarray, points: np.ndarray, spans: np.ndarray) -> np.nda
     """The ink of each region."""
     marks, inks = np.zeros(image.shape[:2], np.uint8), np.empty((len(spans), INK_FIELDS))
     for index in range(len(spans)):
-        _describe(
-            image, marks, points[spans[index, 0] : spans[index, 1]], _integer(_STUDY), inks[index]
-        )
+        own = points[spans[index, 0] : spans[index, 1]]
+        _describe(image, marks, own, _integer(_STUDY), _boolean(False), inks[index])
     return inks
 
 
@@ -213,6 +239,7 @@ def extend(
     fall into several regions, and one that an earlier seed has grown over is passed over.
     """
     marks, ink = np.zeros(image.shape[:2], np.uint8), np.empty(INK_FIELDS)
+    wide_edges = not rule.by_contrast
     points, found = np.empty((2 * marks.size, 2), np.int32), np.empty((64, 3), np.int32)
     used = count = _integer(0)
     for seed in range(len(seed_spans)):
@@ -222,7 +249,7 @@ def extend(
             claimed += marks[own[at, 1], own[at, 0]] & claim != 0
         if not len(own) or (rule.by_contrast and 2 * claimed > len(own)):
             continue
-        _describe(image, marks, own, _integer(_GLANCE), ink)
+        _describe(image, marks, own, _integer(_GLANCE), wide_edges, ink)
         test = _test_for(ink, rule)
         if rule.by_contrast and test[7] < min_contrast:
             continue
@@ -281,6 +308,7 @@ def search(
     size becomes the next basic character. Our rule scans every column, and keeps punctuation too.
     """
     marks, ink = np.zeros(image.shape[:2], np.uint8), np.empty(INK_FIELDS)
+    wide_edges = not rule.by_contrast
     rows, columns = image.shape[:2]
     step = 1 if rule.by_contrast else 3
     points, found = np.empty((2 * marks.size, 2), np.int32), np.empty((64, 3), np.int32)
@@ -292,7 +320,7 @@ def search(
         cosine, sine = routes[base, 0], routes[base, 1]
         start, top, end, bottom = _extent(own, cosine, sine)
         stop, first_height, along = end + routes[base, 2], bottom - top, end + 1.5
-        _describe(image, marks, own, _integer(_GLANCE), ink)
+        _describe(image, marks, own, _integer(_GLANCE), wide_edges, ink)
         test = _test_for(ink, rule)
         _set_marks(marks, own, 255, _TAKEN)
         points, begun = _with_room(points, used + marks.size), used
@@ -333,7 +361,7 @@ def search(
                 if is_character:
                     start, top, end, bottom = new
                     along = end + 1.5 - step
-                    _describe(image, marks, points[first:used], _integer(_GLANCE), ink)
+                    _describe(image, marks, points[first:used], _integer(_GLANCE), wide_edges, ink)
                     test = _test_for(ink, rule)
                     break
             along += step

@@ -3,10 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from scenetext.core.stage import Stage, option
+from scenetext.core.stage import ON_COMPONENTS, Condition, Stage, option, when
 from scenetext.stages.grouping.component_options import ComponentLinkOptions
 
 ColorTest = Literal["contrast", "variance"]
+_SIZED = Condition(
+    "to a search of the whole picture, or to --maps",
+    lambda options, record: options.maps or ON_COMPONENTS.holds(options, record),
+)
 
 
 @dataclass(frozen=True)
@@ -19,18 +23,28 @@ class SwtOptions:
     """
 
     size: int = option(
-        1600, "Halve the picture until it has no more pixels than a square of this side.", low=32
+        1600,
+        "Halve the picture until it has no more pixels than a square of this side. Raise it for "
+        "small text in a large picture.",
+        low=32,
+        high=16_000,
+        only=[_SIZED],
     )
     levels: int = option(
-        4, "Scales to look at, each half the one before (paper: 1).", low=1, high=12
+        4, "Scales to look at, each half the one before.", low=1, high=12, only=[ON_COMPONENTS]
     )
     blur: float = option(
         1.0, "The deviation of the blur before edges are found, in pixels.", low=0, high=10
     )
-    edge: float = option(100.0, "Canny's high threshold. The low one is 0.4 of it.", low=1)
+    edge: float = option(
+        100.0,
+        "Canny's high threshold; the low one is 0.4 of it. Lower it for faint text.",
+        low=1,
+        high=2000,
+    )
     tolerance: float = option(
         60.0,
-        "Degrees by which a stroke's sides may be out of parallel (paper: 30).",
+        "Degrees by which a stroke's sides may be out of parallel.",
         low=0,
         high=89,
     )
@@ -51,13 +65,23 @@ class SceOptions:
         "contrast", "What --tolerance multiplies: the contrast, or the variance as in Eq. 1."
     )
     tolerance: float = option(
-        0.47, "How far a pixel's colour may be from the stroke's (paper: 3 variances).", low=0
+        0.47,
+        "How far a pixel's colour may be from the stroke's (paper: 3 variances).",
+        low=0,
+        high=100,
     )
     growth: float = option(
-        5.0, "Drop a component that grows to over this many times its area (paper: 5).", low=1
+        5.0,
+        "Drop a component that grows to over this many times its area (paper: 5).",
+        low=1,
+        high=1e6,
     )
     min_contrast: float = option(
-        20.0, "Rule `contrast`: drop components this near their background in RGB.", low=0
+        20.0,
+        "Drop components this near their background in RGB. Lower it for faint text.",
+        low=0,
+        high=450,
+        only=[when("rule", "contrast")],
     )
 
 
@@ -102,22 +126,43 @@ class CctOptions(ComponentLinkOptions):
     """
 
     rule: ColorTest = option(
-        "contrast", "What --tolerance multiplies: the contrast, or the variance as in Eq. 1."
+        "contrast",
+        "What --tolerance multiplies: the contrast, or the variance as in Eq. 1.",
+        only=[ON_COMPONENTS],
     )
     tolerance: float = option(
-        0.45, "How far a pixel's colour may be from a character's (paper: 3 variances).", low=0
+        0.45,
+        "How far a pixel's colour may be from a character's (paper: 3 variances).",
+        low=0,
+        high=100,
     )
     reach: float = option(
-        0.5, "How far past a line's ends to search, in heights (paper: no limit).", low=0
+        0.5,
+        "How far past a line's ends to search, in heights (paper: no limit).",
+        low=0,
+        high=1e6,
+        only=[ON_COMPONENTS],
     )
     height_ratio: float = option(
-        2.0, "The largest ratio of heights to the basic character (paper: 2.5).", low=1, high=10
+        2.0,
+        "The largest ratio of heights to the basic character (paper: 2.5).",
+        low=1,
+        high=10,
+        only=[ON_COMPONENTS],
     )
     offset: float = option(
-        0.35, "How far off the line a character may be, in heights (paper: 0.5).", low=0
+        0.35,
+        "How far off the line a character may be, in heights (paper: 0.5).",
+        low=0,
+        high=10,
+        only=[ON_COMPONENTS],
     )
     basic_evidence: float = option(
-        0.8, "Search only from chains whose scores add up to this much (paper: all).", low=0
+        0.8,
+        "Search only from chains whose scores add up to this much (paper: all).",
+        low=0,
+        high=1000,
+        only=[ON_COMPONENTS],
     )
 
 

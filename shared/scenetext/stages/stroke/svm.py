@@ -26,7 +26,7 @@ class Svm(NamedTuple):
     """The values of `gradfeat`'s options that it was trained with, in their order."""
 
     def scores(self, features: np.ndarray) -> np.ndarray:
-        """The chance that each row of `features` is a character."""
+        """The probability that each row of `features` is a character."""
         gamma = np.float32(self.gamma)
         vector_terms = gamma * np.einsum("ij,ij->i", self.vectors, self.vectors)
         odds = np.empty(len(features))
@@ -36,8 +36,8 @@ class Svm(NamedTuple):
             exponents -= vector_terms
             exponents -= gamma * np.einsum("ij,ij->i", rows, rows)[:, None]
             odds[start : start + len(rows)] = np.exp(exponents, out=exponents) @ self.weights
-        chances: np.ndarray = 0.5 + 0.5 * np.tanh((odds + self.bias) / 2)
-        return chances
+        probabilities: np.ndarray = 0.5 + 0.5 * np.tanh((odds + self.bias) / 2)
+        return probabilities
 
     @property
     def gradfeat(self) -> GradfeatOptions:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from scenetext.core.stage import Stage, option
+from scenetext.core.stage import Stage, option, when
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,15 @@ class CnnVerifyOptions:
     rule: Literal["score", "paper"] = option(
         "score", "Keep words by --min-score, or by the stroke paper's four rules."
     )
-    min_score: float = option(0.5, "With --rule score, drop words that score less.", low=0, high=1)
+    min_score: float = option(
+        0.5, "Drop words that score less.", low=0, high=1, only=[when("rule", "score")]
+    )
+    context: bool = option(
+        False,
+        "Also weigh a word's length, its earlier score and the rest of its line. Use it after "
+        "stages that let short false words through.",
+        only=[when("rule", "score")],
+    )
     step: float = option(
         0.25, "The longest step between windows, in word heights.", low=0.07, high=0.25
     )

@@ -12,6 +12,8 @@ from scenetext.stages.verify.strips import BACKGROUND, CHARACTERS
 
 _UNLIKELY_ALONE = [CHARACTERS.index(character) for character in "O0IL"]
 _SUREST = 0.002  # No window counts as surer than this, so that one cannot outvote the rest.
+_AMPLE_EVIDENCE, _EVIDENCE_WEIGHT = 5.0, 2.0
+"""A word this many heights long, with an earlier score of 1, needs only even odds."""
 
 
 def passes_four_rules(responses: Sequence[np.ndarray]) -> bool:
@@ -19,20 +21,32 @@ def passes_four_rules(responses: Sequence[np.ndarray]) -> bool:
     return any(map(_is_text, responses))
 
 
-def _is_text(chances: np.ndarray) -> bool:
-    classes = chances.argmax(axis=1)
+def _is_text(probabilities: np.ndarray) -> bool:
+    classes = probabilities.argmax(axis=1)
     if len(classes) == 1 and classes[0] in _UNLIKELY_ALONE:  # Rule 3, an exception to 1 and 2.
         return False
-    histogram = np.where(classes == BACKGROUND, -1, 1) * chances.max(axis=1)
+    histogram = np.where(classes == BACKGROUND, -1, 1) * probabilities.max(axis=1)
     strongest_is_character = histogram[np.abs(histogram).argmax()] > 0  # Rule 1
     characters_outweigh = histogram.sum() > 0  # Rule 2
     return bool(strongest_is_character or characters_outweigh)  # Rule 4: otherwise, not text.
 
 
-def text_score(responses: Sequence[np.ndarray]) -> float:
-    """In 0..1: the mean log odds of text over windows and widths, as a probability."""
-    odds = 0.0
-    for chances in responses:
-        background = chances[:, BACKGROUND].clip(_SUREST, 1 - _SUREST)
-        odds += float(np.log(1 / background - 1).mean()) / len(responses)
-    return 1 / (1 + math.exp(-odds))
+def text_logit(responses: Sequence[np.ndarray]) -> float:
+    """The mean log odds of text, over the windows of each width and then over the widths."""
+    backgrounds = (each[:, BACKGROUND].clip(_SUREST, 1 - _SUREST) for each in responses)
+    return sum(float(np.log(1 / each - 1).mean()) for each in backgrounds) / len(responses)
+
+
+def in_context(logits: np.ndarray, aspects: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The logits of one line's words, given their length over height and any earlier score.
+
+    False words are mostly short, whatever their script, so it is those that need the network to be
+    sure. A score of NaN is a word that a user drew, against which nothing is held.
+    """
+    evidence = np.nan_to_num(aspects * scores / _AMPLE_EVIDENCE, nan=1).clip(1e-3)
+    line = logits @ aspects / aspects.sum()
+    return np.asarray((logits + line) / 2 + _EVIDENCE_WEIGHT * np.log(evidence))
+
+
+def probability(logit: float) -> float:
+    return 0.5 + 0.5 * math.tanh(logit / 2)

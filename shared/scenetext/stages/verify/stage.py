@@ -1,30 +1,57 @@
 """The `cnn-verify` stage."""
 
 import math
+from collections import defaultdict
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from scenetext.core.errors import UsageError
+from scenetext.core.geometry import length_and_height
 from scenetext.core.networks import network
 from scenetext.core.picture import Picture
 from scenetext.core.records import Record, Word
 from scenetext.stages.grouping.pruning import keep_words
 from scenetext.stages.verify.options import CnnVerifyOptions
-from scenetext.stages.verify.rules import passes_four_rules, text_score
+from scenetext.stages.verify.rules import in_context, passes_four_rules, probability, text_logit
 from scenetext.stages.verify.strips import STRIDE, WIDTHS, WINDOW, band_of, lengthwise, strip_of
 
 
 def run(record: Record, picture: Picture, options: CnnVerifyOptions) -> None:
-    if [output.name for output in network(options.model).get_outputs()] != ["characters"]:
-        raise UsageError(f"{options.model}: not a model from `scenetext train cnn`")
-    kept, by_rules = [], options.rule == "paper"
+    check_model(options.model)
+    logits, passing = {}, set()
     for word in record.words:
         responses = respond(picture, polygon_seen(word, options), options)
-        word.score = round(text_score(responses), 3)
-        if passes_four_rules(responses) if by_rules else word.score >= options.min_score:
-            kept.append(word)
-    keep_words(record, kept)
+        logits[word.id] = text_logit(responses)
+        if options.rule == "paper" and passes_four_rules(responses):
+            passing.add(word.id)
+    if options.rule == "score" and options.context:
+        logits = _in_context(record, logits)
+    for word in record.words:
+        word.score = round(probability(logits[word.id]), 3)
+        if options.rule == "score" and word.score >= options.min_score:
+            passing.add(word.id)
+    keep_words(record, [word for word in record.words if word.id in passing])
+
+
+def check_model(model: str) -> None:
+    if [output.name for output in network(model).get_outputs()] != ["characters"]:
+        raise UsageError(f"{model}: not a model from `scenetext train cnn`")
+
+
+def _in_context(record: Record, logits: dict[int, float]) -> dict[int, float]:
+    """A word that is in no line stands alone."""
+    line_of = {member: line.id for line in record.lines for member in line.words}
+    lines, weighed = defaultdict(list), dict[int, float]()
+    for word in record.words:
+        lines[line_of.get(word.id, word.id)].append(word)
+    for words in lines.values():
+        ids = [word.id for word in words]
+        lengths, heights = np.transpose([length_and_height(word.polygon) for word in words])
+        scores = np.array([word.score for word in words], float)
+        own = np.array([logits[key] for key in ids])
+        weighed.update(zip(ids, in_context(own, lengths / heights, scores).tolist(), strict=True))
+    return weighed
 
 
 def polygon_seen(word: Word, options: CnnVerifyOptions) -> ArrayLike:
@@ -50,6 +77,6 @@ def respond(picture: Picture, polygon: ArrayLike, options: CnnVerifyOptions) -> 
                 break
         windows.append([column for _, column in sorted(own)])
     logits = network(options.model).run(None, {"strip": np.hstack(strips)[None, None]})[0][0, :, 0]
-    chances = np.exp(logits - logits.max(axis=0))
-    chances /= chances.sum(axis=0)
-    return [chances.T[own] for own in windows]
+    probabilities = np.exp(logits - logits.max(axis=0))
+    probabilities /= probabilities.sum(axis=0)
+    return [probabilities.T[own] for own in windows]
