@@ -27,6 +27,13 @@ tables: $(BUILD)/tables.md
 
 include $(SCRIPTS)/data.mk $(SCRIPTS)/retrain.mk
 
+DEFAULTS := $(shell $(PYTHON) $(SCRIPTS)/defaults.py)
+ifneq ($(.SHELLSTATUS),0)
+$(error $(PYTHON) cannot import scenetext; activate its environment, or set PYTHON)
+endif
+
+defaults = $(patsubst $1:%,%,$(filter $1:%,$(DEFAULTS)))
+
 # A run is one recipe on one data set, and has the folder BUILD/SET/RECIPE.
 runs = $(foreach set,$(filter $2,$(SETS)),$(BUILD)/$(set)/$1-paper $(BUILD)/$(set)/$1)
 STROKE := $(call runs,stroke,validation icdar2011 icdar2013)
@@ -97,43 +104,60 @@ $(STROKE:=/1-swt.jsonl) $(COLD:=/1-cold.jsonl): $$(call everything_in,$$($$(set)
 last_stage = $(@D)/$(if $(filter cold%,$(recipe)),4-rf-lines,7-cnn-verify).jsonl
 truth = $(BUILD)/$(set)/truth.settings
 score = scenetext eval $< --truth $($(set).truth) --json
+scoring = --protocol $(if $(filter lines,$(step)),deteval --level lines,$(step))
 CHARACTER_SCORES := $(foreach step,1-swt 2-sce 4-svm-filter 5-cct,$(VALIDATION:=/$(step).chars.json))
 SCORES := $(CHARACTER_SCORES) $(TESTS:=/deteval.json) $(TESTS:=/iou.json) $(COLD:=/lines.json)
 
 $(CHARACTER_SCORES): %.chars.json: %.jsonl $$(truth)
 	$(score) --protocol chars --only $(validation.list) > $@
 
-$(TESTS:=/deteval.json) $(TESTS:=/iou.json): $$(last_stage) $$(truth)
-	$(score) --protocol $(step) > $@
-
-$(COLD:=/lines.json): $$(last_stage) $$(truth)
-	$(score) --protocol deteval --level lines > $@
+$(TESTS:=/deteval.json) $(TESTS:=/iou.json) $(COLD:=/lines.json): $$(last_stage) $$(truth)
+	$(score) $(scoring) > $@
 
 $(VALIDATION:=/verification.json): %/verification.json: \
 		%/6-group-lines.jsonl %/7-cnn-verify.jsonl $$(truth) $(SCRIPTS)/verification.py
 	$(PYTHON) $(SCRIPTS)/verification.py $(wordlist 1,2,$^) $(validation.truth) > $@
 
-# Figure 10 of the COLD paper. cold_roc.py reads one labelled folder, so links make one.
-$(BUILD)/roc.png: $(BUILD)/roc.settings $(SCRIPTS)/../cold_roc.py $(call everything_in,$(ROC_DATA))
-	rm -rf $(BUILD)/roc && mkdir $(BUILD)/roc
-	ln -s $(foreach path,$(filter-out $(validation.list),$(ROC_DATA)),"$(abspath $(path))") $(BUILD)/roc
-	cp $(validation.list) $(BUILD)/roc/validation.txt
-	$(PYTHON) $(SCRIPTS)/../cold_roc.py $(BUILD)/roc -o $@ > $(BUILD)/roc.md
-	rm -r $(BUILD)/roc
+# The ladders. A rung between the two recipes has the folder BUILD/ladder/RECIPE-N. The COLD rungs
+# grow their own forests, from one labelled folder that links make.
+
+LADDERS := $(if $(filter icdar2013,$(SETS)),stroke $(if $(filter roc,$(SETS)),cold))
+RUNGS := $(addprefix $(BUILD)/ladder/,$(filter $(LADDERS:=-%),$(call defaults,rungs)))
+COLD_RUNGS := $(filter $(BUILD)/ladder/cold-%,$(RUNGS))
+RUNG_SCORES := $(RUNGS:=/deteval.json) $(RUNGS:=/iou.json) $(COLD_RUNGS:=/lines.json)
+rung_paper = $(firstword $(subst -, ,$(recipe)))
+rung_flags = $(call defaults,$(recipe).flags)
+TRAIN := $(BUILD)/train
+
+$(TRAIN)/validation.txt: $(BUILD)/train.settings $(call everything_in,$(TRAIN_DATA))
+	rm -rf $(TRAIN) && mkdir $(TRAIN)
+	ln -s $(foreach path,$(filter-out $(validation.list),$(TRAIN_DATA)),"$(abspath $(path))") $(TRAIN)
+	cp $(validation.list) $@
+
+$(COLD_RUNGS:=/forests.npz): %/forests.npz: %/rung.settings $(TRAIN)/validation.txt
+	scenetext train forest $(TRAIN) --ignore-exif --recipe $(call defaults,$(recipe).forests) \
+		$(rung_flags) --overwrite -o $@
+
+$(COLD_RUNGS:=/found.jsonl): $$(@D)/forests.npz
+$(RUNGS:=/found.jsonl): $$(@D)/rung.settings $(call everything_in,$(icdar2013.inputs))
+	scenetext detect $(icdar2013.inputs) --ignore-exif --recipe $(rung_paper)-paper $(rung_flags) \
+		$(addprefix --set=rf-filter.model=,$(filter %.npz,$^)) -o $@
+
+$(RUNG_SCORES): $$(@D)/found.jsonl $(BUILD)/icdar2013/truth.settings
+	scenetext eval $< --truth $(icdar2013.truth) --json $(scoring) > $@
+
+# Figure 10 of the COLD paper.
+$(BUILD)/roc.png: $(BUILD)/roc.settings $(SCRIPTS)/../cold_roc.py $(TRAIN)/validation.txt
+	$(PYTHON) $(SCRIPTS)/../cold_roc.py $(TRAIN) -o $@ > $(BUILD)/roc.md
 
 $(BUILD)/tables.md: $(SCORES) $(VALIDATION:=/verification.json) $(if $(filter roc,$(SETS)),$(BUILD)/roc.png) \
-		$(BUILD)/tables.settings $(SCRIPTS)/tables.py
+		$(RUNG_SCORES) $(BUILD)/tables.settings $(SCRIPTS)/tables.py $(SCRIPTS)/ladders.py
 	$(PYTHON) $(SCRIPTS)/tables.py $(BUILD) $(SETS) > $@
 	$(if $(FLAGGED),printf '\nFlags given: %s\n' $(call quoted,$(given_flags)) >> $@)
 	@cat $@
 
 # A .settings file holds what a step depends on besides other files. It is rewritten only when
 # that changes, so make can compare its time like any other's.
-DEFAULTS := $(shell $(PYTHON) $(SCRIPTS)/defaults.py)
-ifneq ($(.SHELLSTATUS),0)
-$(error $(PYTHON) cannot import scenetext; activate its environment, or set PYTHON)
-endif
-
 STAGE_SETTINGS := \
 	$(foreach step,1-swt 2-sce 3-gradfeat 4-svm-filter 5-cct 6-group-lines 7-cnn-verify,$(STROKE:=/$(step).settings)) \
 	$(foreach step,1-cold 2-rf-filter 3-group-lines 4-rf-lines,$(COLD:=/$(step).settings))
@@ -142,7 +166,8 @@ stage_settings = $(flags) $(filter $(recipe).$(firstword $(subst -, ,$(step))):%
 	$(if $(filter 1-%,$(step)),$($(set).inputs))
 truth_settings = $($(notdir $(@D)).truth)
 given_flags = $(foreach name,$(FLAGGED),$(name)='$($(name))')
-roc_settings = $(ROC_DATA) $(filter cold-paper.1:%,$(DEFAULTS))
+roc_settings = $(filter cold-paper.1:%,$(DEFAULTS))
+rung_settings = $(icdar2013.inputs) $(filter $(recipe).% $(rung_paper).% $(rung_paper)-paper.%,$(DEFAULTS))
 # A flag's value that names a file, as --model's does, is a dependency too.
 flagged_files = $(wildcard $(subst =, ,$(flags)))
 
@@ -156,6 +181,12 @@ $(STAGE_SETTINGS): $$(call unless_it_holds,$$(stage_settings)) $$(flagged_files)
 
 $(TRUTH_SETTINGS): $$(call unless_it_holds,$$(truth_settings)) $$(call everything_in,$$(truth_settings))
 	$(call write,$(truth_settings))
+
+$(RUNGS:=/rung.settings): $$(call unless_it_holds,$$(rung_settings))
+	$(call write,$(rung_settings))
+
+$(BUILD)/train.settings: $$(call unless_it_holds,$$(TRAIN_DATA))
+	$(call write,$(TRAIN_DATA))
 
 $(BUILD)/roc.settings: $$(call unless_it_holds,$$(roc_settings))
 	$(call write,$(roc_settings))

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import zipfile
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -24,6 +25,8 @@ pytestmark = pytest.mark.skipif(not shutil.which("make"), reason="needs GNU Make
 ROOT = Path(__file__).resolve().parents[1]
 SCRIPTS = ROOT / "examples/tables"
 STROKE = ["swt", "sce", "gradfeat", "svm-filter", "cct", "group-lines", "cnn-verify"]
+KNOWN = ["66.7", "50.0", "57.1"]
+"""Precision, recall and F of a detector that finds every word of the test images."""
 
 
 def make(folder, *arguments, status=0):
@@ -40,7 +43,8 @@ def planned(folder, *arguments):
 
 
 def stage_files(commands):
-    return [words[-1].removeprefix("build/") for words in commands if words[0] != "eval"]
+    stages = (words for words in commands if words[0] not in ("eval", "train", "detect"))
+    return [words[-1].removeprefix("build/") for words in stages]
 
 
 def add_sign(folder, stem, word):
@@ -73,6 +77,9 @@ def write_data(data):
     (data / "icdar2013/train/validation.txt").write_text("100.png\n")
     for stem, word in (("img_1", "HORSE"), ("it's no: 2", "BRUSH")):
         add_sign(data / "icdar2013/test", stem, word)
+    # Two labels with no text, and a word with no label: precision 2 of 3, and recall 2 of 4.
+    add_sign(data / "icdar2013/test", "img_3", "HORSE")
+    (data / "icdar2013/test/gt/gt_img_3.txt").write_text('0, 0, 40, 9, "a"\n300, 0, 340, 9, "b"\n')
 
 
 @pytest.fixture(scope="module")
@@ -95,18 +102,55 @@ def tables_in(folder):
     return {section.partition(":")[0]: section for section in sections}
 
 
+def rows_in(table):
+    """By their first cell, below the heading."""
+    rows = [line.split("|")[1:-1] for line in table.splitlines() if line.startswith("| ")]
+    return {name.strip(): [cell.strip() for cell in cells] for name, *cells in rows[1:]}
+
+
 def test_tables_set_the_papers_figures_beside_both_recipes(built):
     tables = tables_in(built)
     assert "| | Paper | `stroke-paper` | `stroke` |" in tables["Stroke paper, Table 6"]
-    assert re.search(r"\| F \| 80.9 \| [\d.]+ \| 100.0 \|", tables["Stroke paper, Table 6"])
-    assert re.search(r"\| Recall \| 66 \| [\d.]+ \| 100.0 \|", tables["COLD paper, Table 1"])
+    for title, published in {
+        "Stroke paper, Table 6": ["89.6", "73.7", "80.9"],
+        "COLD paper, Table 1": ["87", "66", "75"],
+    }.items():
+        rows = rows_in(tables[title])
+        known = zip(published, KNOWN, KNOWN, strict=True)
+        assert [rows["Precision"], rows["Recall"], rows["F"]] == [*map(list, known)]
     # Five letters: the one validation image, and neither of the others.
-    found = r"SCE: characters found \| 61.8 \(3597 of 5818\) \| .* of 5\) \| 100.0 \(5 of 5\) \|"
-    assert re.search(found, tables["Stroke paper, Table 1"])
+    all_five = ["100.0 (5 of 5)"] * 2
+    for number, row in {1: "SCE: characters found", 3: "Candidates: characters found"}.items():
+        assert rows_in(tables[f"Stroke paper, Table {number}"])[row][1:] == all_five
+    assert rows_in(tables["Stroke paper, Table 4"])["Text kept"][1:] == ["100.0 (1 of 1)"] * 2
     assert re.findall(r"^\| (\d+) ", tables["COLD paper, Figure 10"], re.M) == [
         *map(str, range(2, 13, 2))
     ]
     assert Image.open(built / "build/roc.png").format == "PNG"
+
+
+def test_the_stroke_ladder_has_the_known_score_on_every_rung(built):
+    rows = rows_in(tables_in(built)["Stroke paper, the ladder"])
+    assert len(rows) == 9 and rows.pop("`stroke-paper`")[:4] == [*KNOWN, ""]
+    assert [row[:4] for row in rows.values()] == [[*KNOWN, "+0.0"]] * 8
+
+
+def test_a_rung_shows_its_own_score_and_its_gain_over_the_one_before(built):
+    (built / "build/ladder/cold-1/lines.json").write_text('{"precision":1,"recall":0.25,"f":0.4}')
+    make(built)
+    rows = list(rows_in(tables_in(built)["COLD paper, the ladder"]).values())
+    assert rows[0][:3] == rows[-1][:3] == KNOWN
+    assert rows[1][:4] == ["100.0", "25.0", "40.0", "-17.1"]
+
+
+@pytest.mark.parametrize("recipe", ["stroke", "cold"])
+def test_a_ladder_ends_at_the_tuned_recipe(recipe):
+    ladders = runpy.run_path(str(SCRIPTS / "ladders.py"))
+    rungs = ladders["LADDERS"][recipe]
+    steps = [ladders["changes"](recipe, number) for number in range(len(rungs) + 1)]
+    assert ladders["values_of"](f"{recipe}-paper") | steps[-1] == ladders["values_of"](recipe)
+    for rung, (before, after) in zip(rungs, pairwise(steps), strict=True):
+        assert len(after) > len(before) or not rung.options
 
 
 def test_tables_that_lack_data_say_so(built):
@@ -218,7 +262,7 @@ def test_video_is_scored_when_there_are_clips(tmp_path):
     )
     make(tmp_path, "-j2")
     table = tables_in(tmp_path)["COLD paper, Table 4"]
-    assert re.search(r"\| Recall \| 63 \| [\d.]+ \| 100.0 \|", table)
+    assert rows_in(table)["Recall"] == ["63", "100.0", "100.0"]
     assert "Frames in our columns: 2." in table
 
 
@@ -239,13 +283,14 @@ def test_verification_counts_text_by_cover_and_survivors_by_id(tmp_path):
 
 
 def test_retraining_makes_every_shipped_model_with_flags_that_exist(tmp_path):
-    for name in ("icdar2013", "icdar2015", "total-text", "msra-td500"):
+    for name in ("icdar2013", "icdar2015", "total-text", "msra-td500", "korean-signs"):
         (tmp_path / "data" / name / "train").mkdir(parents=True)
     (tmp_path / "data/no-text").mkdir()
     commands = planned(tmp_path, "retrain")
     shipped = [p.name for p in scenetext_models.FOLDER.iterdir() if p.suffix in (".onnx", ".npz")]
     made = [words[-1] for words in commands if words[0] == "train"]
-    assert sorted(made) == ["build/first.onnx", *sorted(f"build/models/{name}" for name in shipped)]
+    rounds = {"build/first.onnx", "build/first-cnn.onnx"}
+    assert set(made) == rounds | {f"build/models/{name}" for name in shipped}
     known = dict(runpy.run_path(str(ROOT / "docs/make_commands.py"))["commands"]())
     for words in commands:
         depth = 2 if words[0] == "train" else 1

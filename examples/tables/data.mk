@@ -31,7 +31,7 @@ video.truth := $(call find,icdar2013-video/test/gt)
 
 roc.inputs := $(if $(validation.inputs),$(train.images))
 roc.truth := $(train.truth)
-ROC_DATA := $(train.images) $(train.truth) $(validation.truth) $(validation.list)
+TRAIN_DATA := $(train.images) $(train.truth) $(validation.truth) $(validation.list)
 
 SETS := $(strip $(foreach set,validation icdar2011 icdar2013 icdar2015 svt video roc,\
 	$(if $(and $($(set).inputs),$($(set).truth)),$(set))))

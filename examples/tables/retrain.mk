@@ -6,6 +6,7 @@ ICDAR2013 := $(DATA)/icdar2013/train
 ICDAR2015 := $(DATA)/icdar2015/train
 TOTAL_TEXT := $(DATA)/total-text/train
 MSRA := $(DATA)/msra-td500/train
+KOREAN := $(DATA)/korean-signs/train
 NO_TEXT := $(DATA)/no-text
 SYNTH := $(BUILD)/synth-5000
 LABELLED := $(ICDAR2013) $(ICDAR2015) $(TOTAL_TEXT) $(MSRA) $(NO_TEXT)
@@ -13,7 +14,7 @@ LABELLED := $(ICDAR2013) $(ICDAR2015) $(TOTAL_TEXT) $(MSRA) $(NO_TEXT)
 retrain: $(addprefix $(MODELS)/,textmap.onnx cnn.onnx svm.npz svm-paper.npz \
 	cold-forests.npz cold-paper-forests.npz)
 
-$(LABELLED):
+$(LABELLED) $(KOREAN):
 	$(error Retraining lacks data: $@ is not there)
 
 $(SYNTH) $(BUILD)/synth-400: $(BUILD)/synth-%: $(NO_TEXT)
@@ -39,24 +40,40 @@ $(MODELS)/textmap.onnx: $(BUILD)/first.onnx $(LABELLED) $(BUILD)/synth-more
 		--start $< --steps 36000 --batch 16 --rate 0.001 --seed 1 -o $@
 	rm -f $@.checkpoint
 
-$(MODELS)/mined.jsonl: $(ICDAR2013) $(TOTAL_TEXT) $(MSRA) $(NO_TEXT)
-	scenetext detect --ignore-exif $(^:=/images) --recipe stroke --set svm-filter.min_score=0.1 \
-		--set group-lines.min_evidence=0.3 --set group-lines.min_mean_score=0 \
-		--set cnn-verify.min_score=0 -o $@
+# The character network has two rounds too, each with its own false words.
+MINE := scenetext detect --ignore-exif --recipe stroke --set group-lines.min_evidence=0.3 \
+	--set group-lines.min_mean_score=0 --set cnn-verify.context=false
 
-$(MODELS)/cnn.onnx: $(LABELLED) $(SYNTH) $(MODELS)/mined.jsonl
-	rm -f $@
+$(BUILD)/first-mined.jsonl: $(ICDAR2013) $(TOTAL_TEXT) $(MSRA) $(NO_TEXT)
+	$(MINE) $(^:=/images) --set svm-filter.min_score=0.1 --set cnn-verify.min_score=0 -o $@
+
+$(BUILD)/first-cnn.onnx: $(LABELLED) $(SYNTH) $(BUILD)/first-mined.jsonl
 	scenetext train cnn --ignore-exif $(LABELLED) $(SYNTH) $(SYNTH) $(SYNTH) \
-		--mined $(MODELS)/mined.jsonl --words 11000 --steps 18000 -o $@
+		--mined $(lastword $^) --words 11000 --steps 18000 --overwrite -o $@
+	rm -f $@.checkpoint
+
+$(BUILD)/mined.jsonl: $(ICDAR2013) $(TOTAL_TEXT) $(MSRA) $(KOREAN) $(NO_TEXT) $(BUILD)/first-cnn.onnx
+	$(MINE) $(addsuffix /images,$(filter-out %.onnx,$^)) --set svm-filter.min_score=0.15 \
+		--set cnn-verify.model=$(lastword $^) --set cnn-verify.min_score=0.05 -o $@
+
+$(MODELS)/cnn.onnx: $(LABELLED) $(KOREAN) $(BUILD)/synth-600 $(BUILD)/mined.jsonl
+	scenetext train cnn --ignore-exif $(filter-out %.jsonl,$^) $(BUILD)/synth-600 --mined $(lastword $^) \
+		--start $(BUILD)/first-cnn.onnx --words 3500 --steps 2000 --rate 0.0007 --overwrite -o $@
+	rm -f $@.checkpoint
+
+$(BUILD)/synth-600: $(NO_TEXT)
+	rm -rf $@ $@.partial
+	scenetext synth $@.partial --count 600 --seed 5 --backgrounds $(NO_TEXT)
+	mv $@.partial $@
 
 $(MODELS)/svm.npz: $(ICDAR2013) $(TOTAL_TEXT) $(MSRA) $(NO_TEXT) $(SYNTH)
-	scenetext train svm --ignore-exif $^ --most 700 --vectors 640 -o $@
+	scenetext train svm --ignore-exif $^ --most 700 --vectors 640 --overwrite -o $@
 
 $(MODELS)/svm-paper.npz: $(ICDAR2013)
-	scenetext train svm --ignore-exif $^ --recipe stroke-paper -o $@
+	scenetext train svm --ignore-exif $^ --recipe stroke-paper --overwrite -o $@
 
 $(MODELS)/cold-forests.npz: $(LABELLED) $(BUILD)/synth-400
-	scenetext train forest --ignore-exif $^ --most 900 -o $@
+	scenetext train forest --ignore-exif $^ --most 900 --overwrite -o $@
 
 $(MODELS)/cold-paper-forests.npz: $(ICDAR2013) $(ICDAR2015)
-	scenetext train forest --ignore-exif $^ --recipe cold-paper --most 300 -o $@
+	scenetext train forest --ignore-exif $^ --recipe cold-paper --most 300 --overwrite -o $@

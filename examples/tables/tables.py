@@ -13,6 +13,8 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
+from ladders import LADDERS
+
 from scenetext.io.jsonl import read_records
 
 Column = dict[str, str]
@@ -27,6 +29,8 @@ DATA_OF = {
     "svt": "Street View Text images and test.xml (svt)",
     "video": "ICDAR 2013 test clips and their XML (icdar2013-video/test)",
 }
+
+PAPER_SCORING = {"stroke": "deteval", "cold": "lines"}
 
 
 def load(path: Path) -> dict[str, Any]:
@@ -83,7 +87,11 @@ def detection(run: Path, protocol: str = "deteval") -> Column:
     """The paper's three measures under `protocol`, then F under each of the other scorings."""
     score = load(run / f"{protocol}.json")
     column = {rate.title(): percent(score[rate]) for rate in ("precision", "recall", "f")}
-    others = {"deteval": "DetEval F", "iou": "IoU F", "lines": "DetEval F of whole lines"}
+    others = {
+        "lines": "DetEval F of lines",
+        "deteval": "DetEval F of words",
+        "iou": "IoU F of words",
+    }
     for scoring, name in others.items():
         if scoring != protocol and (run / f"{scoring}.json").exists():
             column[name] = percent(load(run / f"{scoring}.json")["f"])
@@ -94,7 +102,7 @@ def timed_detection(run: Path) -> Column:
     """The time is a median, since the first image also pays for loading the kernels."""
     records = read_records([run / "4-rf-lines.jsonl"])
     seconds = [sum(stage["seconds"] for stage in record.stages) for record in records]
-    return detection(run) | {"Seconds an image": f"{median(seconds):.2f}"}
+    return detection(run, "lines") | {"Seconds an image": f"{median(seconds):.2f}"}
 
 
 @dataclass(frozen=True)
@@ -139,22 +147,22 @@ TABLES = (
         ("89.6", "73.7", "80.9", None),
     ),
     Table(
-        "COLD paper, Table 1: ICDAR 2013, DetEval",
+        "COLD paper, Table 1: ICDAR 2013, DetEval of lines",
         *("cold", "icdar2013", timed_detection),
         ("87", "66", "75", None, None, "1.42"),
     ),
     Table(
-        "COLD paper, Table 2: SVT, DetEval",
+        "COLD paper, Table 2: SVT, DetEval of lines",
         *("cold", "svt", timed_detection),
         ("77", "64", "70", None, None, "1.47"),
     ),
     Table(
-        "COLD paper, Table 3: ICDAR 2015, IoU",
+        "COLD paper, Table 3: ICDAR 2015, IoU of words",
         *("cold", "icdar2015", lambda run: detection(run, "iou")),
         ("70", "38", "49", None, None),
     ),
     Table(
-        "COLD paper, Table 4: ICDAR 2013 video, DetEval",
+        "COLD paper, Table 4: ICDAR 2013 video, DetEval of lines",
         *("cold", "video", timed_detection),
         ("65", "63", "64", None, None, "1.56"),
     ),
@@ -175,7 +183,32 @@ def rows_of(table: Table, build: Path) -> Iterator[str]:
     yield note
 
 
+def ladder_of(recipe: str, build: Path) -> Iterator[str]:
+    """Each rung's scores under the scoring of its paper, its gain, and F under the others."""
+    paper, rungs = f"{recipe}-paper", LADDERS[recipe]
+    names = [f"`{paper}`", *(rung.departure for rung in rungs)]
+    names[-1] += f": `{recipe}`"
+    between = [build / "ladder" / f"{recipe}-{number}" for number in range(1, len(rungs))]
+    runs = [build / "icdar2013" / paper, *between, build / "icdar2013" / recipe]
+    columns = [detection(run, PAPER_SCORING[recipe]) for run in runs]
+    precision, recall, f, *others = columns[0]
+    yield f"| | {' | '.join((precision, recall, f, 'Gain', *others))} |"
+    yield "|---" * (5 + len(others)) + "|"
+    for name, before, column in zip(names, [None, *columns], columns, strict=False):
+        cells = list(column.values())
+        cells.insert(3, f"{float(column[f]) - float(before[f]):+.1f}" if before else "")
+        yield f"| {name} | {' | '.join(cells)} |"
+
+
 def lines_of(build: Path, sets: Sequence[str]) -> Iterator[str]:
+    for recipe, title, needs in (
+        ("stroke", "Stroke paper, the ladder: ICDAR 2013, DetEval", ["icdar2013"]),
+        ("cold", "COLD paper, the ladder: ICDAR 2013, DetEval of lines", ["icdar2013", "roc"]),
+    ):
+        yield f"### {title}\n"
+        absent = [lacking(data) for data in needs if data not in sets]
+        yield "\n".join(absent or ladder_of(recipe, build))
+        yield ""
     for table in TABLES:
         yield f"### {table.title}\n"
         yield "\n".join(rows_of(table, build)) if table.data in sets else lacking(table.data)
