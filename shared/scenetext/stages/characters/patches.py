@@ -18,10 +18,12 @@ _MARK_SIZE = 0.55
 """The tallest mark, in heights."""
 _MARK_REACH, _MARK_APART = 0.5, 0.22
 """How far above or below the outline a mark may end, and begin."""
-_MARK_GAP, _LETTER_GAP = 0.3, 0.18
+_MARK_GAP, _LETTER_GAP = 0.3, 0.15
 """By how much the gap before a mark or a 1, and before a letter, may be wider than usual."""
 _LONE_LETTER = 0.6
 """A tall word with no patch of this share of its height is a stack, and is read downward."""
+_THIN = 32
+"""Pixels: in a thinner word, a slanting stroke may hold together only at corners."""
 _NEIGHBOURS = np.array([(0, 1), (2, 1), (1, 0), (1, 2), (0, 0), (2, 0), (0, 2), (2, 2)], np.uint32)
 _INK, _RULE = 1, 2
 _STRAY, _ACCENT, _BESIDE, _OWN = 0, 1, 2, 3
@@ -44,7 +46,7 @@ def separate_characters(
     size = min(bottom - top, end - start)
     least_area = max(_SPECK * size * size, 2.0)
     points, spans, boxes, inside = _patches(
-        _unruled(ink, zones), zones, frames[0], least_area, with_marks
+        _unruled(ink, zones), zones, frames[0], least_area, with_marks, with_marks and size < _THIN
     )
     if (
         bottom - top > STACK_ASPECT * size
@@ -52,7 +54,7 @@ def separate_characters(
     ):  # Turn every frame a quarter, to look down the stack.
         boxes = np.ascontiguousarray(boxes[:, [1, 2, 3, 0]] * (1, -1, 1, -1))
         frames = np.ascontiguousarray(frames[:, [1, 0, 3, 4, 5, 2]] * (1, -1, 1, -1, 1, -1))
-    kinds = _kinds(boxes, inside, frames, with_marks)
+    kinds = _kinds(boxes, inside, frames)
     points, spans, boxes, is_own = _stacked(points, spans, boxes, kinds)
     own = is_own.nonzero()[0].tolist()
     first, last = (own[0], own[-1]) if own else (0, -1)
@@ -91,7 +93,12 @@ def _unruled(ink: np.ndarray, zones: np.ndarray) -> np.ndarray:
 
 @kernel
 def _patches(
-    ink: np.ndarray, zones: np.ndarray, frame: np.ndarray, least_area: float, diagonally: bool
+    ink: np.ndarray,
+    zones: np.ndarray,
+    frame: np.ndarray,
+    least_area: float,
+    is_clean: bool,
+    diagonally: bool,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
     """Points, spans, boxes in the word's frame, and the share of each that is inside the word.
 
@@ -123,7 +130,7 @@ def _patches(
                         ink[y + dy, x + dx] = 0
                         points[end, 0], points[end, 1] = x + dx - 1, y + dy - 1
                         end += 1
-            escapes |= is_ruled and inside < _MIN_INSIDE * (end - used)
+            escapes |= (is_ruled or not is_clean) and inside < _MIN_INSIDE * (end - used)
             if escapes and core >= _MIN_CORE * inside:
                 for at in range(used, end):  # Put back what is inside, for the scan to meet again.
                     x, y = np.uint32(points[at, 0]), np.uint32(points[at, 1])
@@ -159,9 +166,7 @@ def _depth(frame: np.ndarray, x: float, y: float) -> float:
 
 
 @kernel
-def _kinds(
-    boxes: np.ndarray, inside: np.ndarray, frames: np.ndarray, with_marks: bool
-) -> np.ndarray:
+def _kinds(boxes: np.ndarray, inside: np.ndarray, frames: np.ndarray) -> np.ndarray:
     """Whether each patch is the word's own, or lies where a missed letter or mark would."""
     kinds, frame = np.zeros(len(boxes), np.int64), frames[0]
     height = frame[5] - frame[3]
@@ -180,11 +185,11 @@ def _kinds(
             kinds[at] = _STRAY if is_taken and is_mark else _OWN
         elif is_taken or overhang > _MARK_REACH * height:
             continue
-        elif is_in_row and inside[at] >= _MIN_CUT and (with_marks or not is_mark):
+        elif is_in_row and inside[at] >= _MIN_CUT:
             kinds[at] = _OWN
-        elif with_marks and is_in_row:
+        elif is_in_row:
             kinds[at] = _BESIDE
-        elif with_marks and is_mark and end - start < height and apart < _MARK_APART * height:
+        elif is_mark and end - start < height and apart < _MARK_APART * height:
             is_underscore = down > frame[5] and end - start > 2.5 * (bottom - top)
             kinds[at] = _BESIDE if apart < 0 or is_underscore else _ACCENT
     return kinds

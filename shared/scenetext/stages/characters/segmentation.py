@@ -24,6 +24,8 @@ from scenetext.stages.stroke.sites import sites, state_ink, word_scale
 
 _WORD_HEIGHT = 40
 """Masks are taken with the word between this many pixels high and twice that, or at full size."""
+_PRINT = 24
+"""In thinner words on clean ground, a point is too pale to be told by the letters' colours."""
 _SMALL = 14
 """Thinner words are enlarged twice, or their points and gaps would be a pixel or none."""
 _REACH = (1.3, 0.6)
@@ -46,10 +48,9 @@ def segment_words(record: Record, picture: Picture, options: CctOptions) -> None
         scale = word_scale(word, _WORD_HEIGHT, enlargement)
         view = picture.view(scale, surroundings.windows[index])
         ground, zones = ground_of(view, word.polygon), _zones(word, view)
-        ink = None
-        if (own := members[word.id]) and not (
-            ground.is_clean or is_cropped_tight(view, word.polygon)
-        ):
+        is_print = ground.is_clean and thickness(word.polygon) < _PRINT
+        own, ink = members[word.id], None
+        if own and not (is_print or is_cropped_tight(view, word.polygon)):
             components = [record.components[position] for position in own]
             ink = ink_by_colors(
                 view, word, zones == RIM, components, known_inks[own], options.tolerance

@@ -8,6 +8,8 @@ _USUAL_GAP = 0.15
 """In heights: the most that is taken as usual, where there are too few gaps to tell."""
 _CAPITAL = 1.4
 """In x-heights."""
+_COLON = 0.85
+"""In heights: the tallest point."""
 _POINT, _POINT_ROOM = 0.5, 0.5
 """In pitches: the widest point, and the most room that it has within a word."""
 _EVEN_PITCH, _MOSTLY = 0.1, 0.7
@@ -66,6 +68,7 @@ def excess_gaps(boxes: np.ndarray, height: float) -> np.ndarray:
         expected = usual
         for point, beyond in ((at, at - 1), (at + 1, at + 1)):
             is_point = boxes[point, 2] - boxes[point, 0] < _POINT * pitch
+            is_point &= boxes[point, 3] - boxes[point, 1] < _COLON * height
             if is_point and 0 <= beyond < len(gaps) and gaps[beyond] < _POINT_ROOM * pitch:
                 expected = max(expected, gaps[beyond])
         keeps_pitch = is_fixed and steps[at] < _NEXT_PLACE * pitch

@@ -23,7 +23,8 @@ from scenetext.core.geometry import (
 )
 from scenetext.core.mask_batch import load_batch
 from scenetext.core.records import Record, Word
-from scenetext.stages.grouping.component_lines import extent_around
+from scenetext.stages.grouping.component_chains import Chain
+from scenetext.stages.grouping.component_lines import extent_around, line_angle
 from scenetext.stages.grouping.component_shapes import Shapes
 from scenetext.stages.grouping.spacing import capital_height, excess_gaps
 
@@ -31,8 +32,9 @@ _SHORTFALL = (0.55, 0.4)
 """Ink that ends within this many heights of a side, along and across, shows where that side is.
 A longer shortfall more likely means that a character was not found."""
 _MARGIN = (0.1, 0.06)
-_LEAST_TIGHTENED = 24
-"""Pixels. Round smaller text there is only a pixel or two to gain, and a point to lose."""
+_LEAST_MARGIN = (2.0, 1.5)
+"""Pixels, along and across. Round small print, people draw boxes a pixel or two off the ink."""
+_MOST_TURN = 9
 _LEGIBLE, _CERTAIN = 0.55, 0.99
 """Mean scores of characters that are trusted; and of those on clean ground, which have 1."""
 _POINT_GAP, _TOKEN_GAP, _LETTER_GAP = 0.2, 0.17, 0.06
@@ -78,6 +80,11 @@ def fit_words(record: Record, lines: list[list[Word]]) -> list[list[Word]]:
         if whole.trust > _LEGIBLE and _are_stacked(whole.boxes, whole.word.angle):
             upright = extent_of(whole.word.polygon, whole.word.angle + 90)
             whole = inked(replace(whole.word, **_outline(record, upright)), whole.positions)
+        elif whole.trust > _LEGIBLE and whole.word.angle and len(whole.positions) >= _FEWEST:
+            angle = line_angle(shapes, Chain(whole.positions, round(whole.word.angle), []))
+            if abs(angle - whole.word.angle) < _MOST_TURN and not is_stack(whole.word.polygon):
+                turned = extent_of(whole.word.polygon, angle)
+                whole = inked(replace(whole.word, **_outline(record, turned)), whole.positions)
         return _with_characters(record, whole)
 
     return [
@@ -110,8 +117,10 @@ def _fitted(proposed: Extent, ink: Extent, size: float) -> Extent:
         room = outward * (side - edge)
         if room < 0:
             side = edge
-        elif size >= _LEAST_TIGHTENED and room < size * _SHORTFALL[index % 2]:
-            side = edge + outward * min(room, size * _MARGIN[index % 2])
+        elif room < size * _SHORTFALL[index % 2]:
+            side = edge + outward * min(
+                room, max(size * _MARGIN[index % 2], _LEAST_MARGIN[index % 2])
+            )
         sides.append(side)
     return Extent(proposed.angle, *sides)
 
