@@ -11,6 +11,8 @@ _SPACE_WEIGHT = 3.0
 """Words that run together are the commonest error, so the spaces between them count extra."""
 _BREAK_WEIGHT = 6.0
 """So do the places where a token's core is about to break, which are few among its cells."""
+_LEFTWARD_WEIGHT = 3.0
+"""Words that read from the right are so few that the network would otherwise never say so."""
 _GAP_SHARE = 0.2
 """The part of a line's core that may be gaps between words."""
 
@@ -56,7 +58,7 @@ def textmap_losses(maps: Tensor, targets: Tensor) -> dict[str, Tensor]:
     )
     leftward = functional.binary_cross_entropy_with_logits(
         maps[:, Channel.RIGHT_TO_LEFT], targets[:, Target.RIGHT_TO_LEFT], reduction="none"
-    )
+    ) * (1 + _LEFTWARD_WEIGHT * targets[:, Target.RIGHT_TO_LEFT])
     logits = maps[:, Channel.CORE]
     small = (maps[:, Channel.SMALL], targets[:, Target.SMALL], targets[:, Target.SMALL_WEIGHT])
     return {
@@ -66,5 +68,5 @@ def textmap_losses(maps: Tensor, targets: Tensor) -> dict[str, Tensor]:
         "thickness": 0.6 * _mean(thickness, in_core),
         # A line's label says how it lies but not which end it is read from.
         "direction": 0.15 * _mean(torch.sum(turn, 1), in_core * (1 - targets[:, Target.LINE])),
-        "script": 0.15 * _mean(leftward, in_core),
+        "script": 0.4 * _mean(leftward, in_core),
     }
