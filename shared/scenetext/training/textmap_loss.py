@@ -9,7 +9,7 @@ from scenetext.training.textmap_targets import Target
 
 _SPACE_WEIGHT = 3.0
 """Words that run together are the commonest error, so the spaces between them count extra."""
-_BREAK_WEIGHT = 6.0
+_BREAK_WEIGHT = 2.5
 """So do the places where a token's core is about to break, which are few among its cells."""
 _LEFTWARD_WEIGHT = 3.0
 """Words that read from the right are so few that the network would otherwise never say so."""
