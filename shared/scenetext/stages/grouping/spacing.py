@@ -14,7 +14,7 @@ _POINT, _POINT_ROOM = 0.5, 0.5
 """In pitches: the widest point, and the most room that it has within a word."""
 _EVEN_PITCH, _MOSTLY = 0.1, 0.7
 """The pitch is fixed if this share of the steps between characters are within a tenth of it."""
-_NARROW, _NEXT_PLACE = 0.8, 1.15
+_NARROW, _NEXT_PLACE = 0.86, 1.15
 """In pitches: a shorter step shows proportional type, and a longer one may hold a space."""
 
 

@@ -37,7 +37,7 @@ _LEAST_MARGIN = (2.0, 1.5)
 _MOST_TURN = 9
 _LEGIBLE, _CERTAIN = 0.55, 0.99
 """Mean scores of characters that are trusted; and of those on clean ground, which have 1."""
-_POINT_GAP, _TOKEN_GAP, _LETTER_GAP = 0.2, 0.17, 0.06
+_POINT_GAP, _TOKEN_GAP, _LETTER_GAP = 0.17, 0.1, 0.06
 """The excess gap that is not yet a space: at a point, elsewhere in a token, and between letters."""
 _FEWEST, _LONG_TOKEN = 4, 18
 _MARK = 0.35
