@@ -24,7 +24,7 @@ COMMANDS = (
     *("draw", "crop", "mask", "redact", "erase"),
     *("export", "track", "report", "synth", "sample"),
 )
-TRAINERS = ("svm", "cnn", "forest", "textmap")
+TRAINERS = ("svm", "cnn", "forest", "textmap", "reader")
 _TRAIN_EXTRA = {"huggingface_hub", "onnx", "psutil", "safetensors", "sklearn", "torch"}
 
 _HELP = """Find text in photographs and video.

@@ -114,7 +114,7 @@ def lettering(rng: Random, ink: Pixels, size: int, ground: Colour, *, busy: bool
     elif effect == "hollow" and size >= 40:
         ink = cv2.subtract(grown(ink, 1 + size // 60), ~grown(~ink, 1))
     elif effect == "dots":
-        ink = _dotted(ink, max(3, size // rng.randint(9, 14)))
+        ink = dotted(ink, max(3, size // rng.randint(9, 14)))
     elif effect == "worn":
         wear = cv2.convertScaleAbs(clouds(rng, ink.shape, rng.randint(15, 90)), None, 1.6, 70)
         ink = cv2.multiply(ink, wear, scale=1 / 255)
@@ -133,7 +133,7 @@ def _recolour_some(rng: Random, letters: Pixels, ink: Pixels, ground: Colour) ->
         letters[:, start:] = tinted(ink[:, start:].copy(), contrasting(rng, ground, 70))
 
 
-def _dotted(ink: Pixels, pitch: int) -> Pixels:
+def dotted(ink: Pixels, pitch: int) -> Pixels:
     """The ink as a dot-matrix display shows it."""
     height, width = ink.shape
     lit = cv2.blur(grown(ink, 1), (pitch, pitch))[pitch // 2 :: pitch, pitch // 2 :: pitch] > 120

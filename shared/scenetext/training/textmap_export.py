@@ -1,26 +1,17 @@
-"""The dense network to and from its ONNX file.
+"""The dense network to and from its ONNX file."""
 
-The graph is quantised to 8 bits, which runs twice as fast. The float weights ride along in the
-same file, unused by the graph, so that any model can be fine-tuned.
-"""
-
-import tempfile
-import warnings
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import onnx
 import torch
-from google.protobuf.message import DecodeError
-from onnxruntime import quantization
 from torch import Tensor, nn
 
-from scenetext.core.errors import InputError
+from scenetext.training.onnx_files import quantised, stored_weights, with_weights
 from scenetext.training.textmap_crops import Crops
 from scenetext.training.textmap_network import TextmapNetwork
 
-_FLOAT_WEIGHTS = "training/"
 _GREY = 116
 """The pixel value that stands for zero, and so for what lies past the picture's edge."""
 _CALIBRATION_CROPS = 120
@@ -41,54 +32,10 @@ class _Deployed(nn.Module):
         return self.network.after_stem(self.stem(planes).relu())
 
 
-class _Calibration(quantization.CalibrationDataReader):
-    def __init__(self, crops: Crops) -> None:
-        self._crops = iter(crops.batch(_CALIBRATION_CROPS, 256, np.random.default_rng(0))[0])
-
-    def get_next(self) -> dict[str, np.ndarray] | None:
-        if (crop := next(self._crops, None)) is None:
-            return None
-        planes = np.zeros((1, 4, *crop.shape[:2]), np.float32)
-        planes[0, :3] = crop.transpose(2, 0, 1).astype(np.float32) - _GREY
-        return {"planes": planes}
-
-
-def _quantised(network: TextmapNetwork, crops: Crops, folder: Path) -> onnx.ModelProto:
-    exported, prepared, quantised = (folder / f"{name}.onnx" for name in "abc")
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", DeprecationWarning)
-        torch.onnx.export(
-            _Deployed(network).eval(),
-            (torch.zeros(1, 4, 64, 64),),
-            exported,
-            input_names=["planes"],
-            output_names=["textmap"],
-            dynamic_axes={
-                "planes": {2: "height", 3: "width"},
-                "textmap": {2: "rows", 3: "columns"},
-            },
-            dynamo=False,
-        )
-    quantization.quant_pre_process(exported, prepared, skip_symbolic_shape=True)
-    exact_pixels = {"scale": np.array(1, np.float32), "zero_point": np.array(_GREY, np.uint8)}
-    quantization.quantize_static(
-        prepared,
-        quantised,
-        _Calibration(crops),
-        quant_format=quantization.QuantFormat.QOperator,
-        per_channel=True,
-        # 7-bit weights cannot overflow the 16-bit sums of processors without VNNI.
-        reduce_range=True,
-        activation_type=quantization.QuantType.QUInt8,
-        weight_type=quantization.QuantType.QInt8,
-        # The output channels' ranges differ too much to share one scale.
-        nodes_to_exclude=["/head/Conv"],
-        extra_options={
-            "CalibMovingAverage": True,
-            "TensorQuantOverrides": {"planes": [exact_pixels]},
-        },
-    )
-    return onnx.load(quantised)
+def _planes(crop: np.ndarray) -> np.ndarray:
+    planes = np.zeros((1, 4, *crop.shape[:2]), np.float32)
+    planes[0, :3] = crop.transpose(2, 0, 1).astype(np.float32) - _GREY
+    return planes
 
 
 def _take_bytes(graph: onnx.GraphProto) -> None:
@@ -133,26 +80,24 @@ def _double_by_copying(graph: onnx.GraphProto) -> None:
 
 def to_onnx(network: TextmapNetwork, crops: Crops) -> bytes:
     """`crops` show the range of values that each layer has to hold."""
-    with tempfile.TemporaryDirectory() as folder:
-        model = _quantised(network.cpu().eval(), crops, Path(folder))
+    pixels = crops.batch(_CALIBRATION_CROPS, 256, np.random.default_rng(0))[0]
+    exact_pixels = {"scale": np.array(1, np.float32), "zero_point": np.array(_GREY, np.uint8)}
+    model = quantised(
+        _Deployed(network.cpu().eval()),
+        [_planes(crop) for crop in pixels],
+        {"planes": {2: "height", 3: "width"}, "textmap": {2: "rows", 3: "columns"}},
+        {"planes": [exact_pixels]},
+        # The output channels' ranges differ too much to share one scale.
+        nodes_to_exclude=["/head/Conv"],
+    )
     _take_bytes(model.graph)
     _double_by_copying(model.graph)
-    for name, tensor in network.state_dict().items():
-        stored = onnx.numpy_helper.from_array(tensor.contiguous().numpy(), _FLOAT_WEIGHTS + name)
-        model.graph.initializer.append(stored)
-    return bytes(model.SerializeToString())
+    return with_weights(model, network.state_dict())
 
 
 def from_onnx(path: Path) -> TextmapNetwork:
     network = TextmapNetwork()
-    try:
-        stored = {tensor.name: tensor for tensor in onnx.load(path).graph.initializer}
-        state = {
-            name: torch.tensor(onnx.numpy_helper.to_array(stored[_FLOAT_WEIGHTS + name]))
-            for name in network.state_dict()
-        }
-    except (DecodeError, KeyError) as error:
-        raise InputError(f"{path}: not a model from `scenetext train textmap`") from error
+    state = stored_weights(path, network, "textmap")
     for name in ("head.weight", "head.bias"):  # Earlier releases' models have fewer channels.
         state[name] = torch.cat([state[name], network.state_dict()[name][len(state[name]) :]])
     network.load_state_dict(state)

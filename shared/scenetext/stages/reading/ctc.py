@@ -1,19 +1,60 @@
-"""From a CTC network's probabilities to text. Class 0 is the blank."""
+"""From a CTC network's probabilities to text. Class 0 is the blank, and i + 1 `alphabet[i]`."""
 
+import math
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
 
 import numpy as np
 
+_BEAM = 20
+_UNLIKELY = 0.01
 
-def best_path(probabilities: np.ndarray, alphabet: Sequence[str]) -> tuple[str, float]:
-    """The text of (steps, classes) probabilities, and that of its least sure character."""
+
+class Character(NamedTuple):
+    text: str
+    score: float
+    step: int
+    """Where it is surest."""
+
+
+def score_of(characters: Sequence[Character]) -> float:
+    """The probability of the three least sure, so that length alone does not lower it."""
+    return math.prod(sorted(each.score for each in characters)[:3])
+
+
+def best_path(probabilities: np.ndarray, alphabet: Sequence[str]) -> list[Character]:
+    """The characters that the likeliest class at each of the (steps, classes) spells."""
     classes, peaks = probabilities.argmax(axis=1).tolist(), probabilities.max(axis=1).tolist()
-    characters, scores, last = [], list[float](), 0
-    for index, peak in zip(classes, peaks, strict=True):
-        if index and index == last:
-            scores[-1] = max(scores[-1], peak)
-        elif index:
-            characters.append(alphabet[index - 1])
-            scores.append(peak)
+    characters: list[Character] = []
+    last = 0
+    for step, (index, peak) in enumerate(zip(classes, peaks, strict=True)):
+        if index and index != last:
+            characters.append(Character(alphabet[index - 1], peak, step))
+        elif index and peak > characters[-1].score:
+            characters[-1] = Character(alphabet[index - 1], peak, step)
         last = index
-    return " ".join("".join(characters).split()), min(scores, default=0.0)
+    return characters
+
+
+def likely_texts(probabilities: np.ndarray, alphabet: Sequence[str]) -> dict[str, float]:
+    """The likeliest texts with their probabilities, by a prefix beam search."""
+    steps, classes = np.nonzero(probabilities > _UNLIKELY)
+    found = zip(
+        steps.tolist(), classes.tolist(), probabilities[steps, classes].tolist(), strict=True
+    )
+    # A path is its text so far, and its last class, which a repeat would merge with.
+    paths = {("", 0): 1.0}
+    for _, choices in groupby(found, key=itemgetter(0)):
+        longer: dict[tuple[str, int], float] = defaultdict(float)
+        for _, index, probability in choices:
+            for (text, last), so_far in paths.items():
+                added = alphabet[index - 1] if index not in (0, last) else ""
+                longer[text + added, index] += so_far * probability
+        paths = dict(sorted(longer.items(), key=itemgetter(1), reverse=True)[:_BEAM])
+    texts: dict[str, float] = defaultdict(float)
+    for (text, _), probability in paths.items():
+        texts[" ".join(text.split())] += probability
+    return texts
