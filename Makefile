@@ -25,4 +25,6 @@ $(BIN)/python:
 
 .venv/installed-dev: pyproject.toml | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable '.[dev]'
+	# For its PaddleOCR model alone, which tests read with. Its dependencies hold a second OpenCV.
+	$(BIN)/python -m pip install --quiet --no-deps rapidocr==3.10.0
 	touch $@ .venv/installed

@@ -34,6 +34,7 @@ EASED: dict[str, dict[str, Any]] = {
     "sce": {"growth": 100.0},
     "cold": {"agreement": 0.0},
     "group-lines": {"max_overlap": 1.0},
+    "read-words": {"mend": False},
 }
 """Besides the options named `min_...` or `..._score`, which go to their lowest."""
 RULES = {
@@ -43,7 +44,7 @@ RULES = {
     "cold": "its edges enclose too few letters",
     "group-lines": "its letters were not linked into a line",
     "cnn-verify": "it fails the paper's four rules",
-    "read-words": "its reading was too unsure for so doubtful a word",
+    "read-words": "the reader took it for no text at all",
 }
 """What is left when no option brings a word back."""
 _COMES_BACK = 0.2

@@ -22,6 +22,16 @@ class ReadWordsOptions:
     min_text_score: float = option(
         0.3, "Leave out `text` of which the model is less sure.", low=0, high=1
     )
+    dictionary: bool = option(
+        True,
+        "Favour English words where the print leaves a doubt. Turn it off for codes made of "
+        "letters alone.",
+    )
+    mend: bool = option(
+        True,
+        "Turn words the right way up, split them at spaces, and let doubtful ones in or out. "
+        "Turn it off to keep the outlines as they came.",
+    )
 
 
 READ_WORDS = Stage(

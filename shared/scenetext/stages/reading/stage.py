@@ -1,38 +1,139 @@
-"""The `read-words` stage."""
+"""The `read-words` stage: read each word, and mend the detection by what was read."""
 
-from collections.abc import Iterable, Iterator
-from functools import cache
+import math
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from scenetext.core.geometry import box_corners
-from scenetext.core.networks import network
+from scenetext.core.geometry import box_corners, is_stack, outline, padded_ribbon
 from scenetext.core.picture import Picture
-from scenetext.core.records import Record, Word
-from scenetext.core.stage import model_path
-from scenetext.core.straighten import straighten
-from scenetext.stages.reading.ctc import best_path
+from scenetext.core.records import Line, Record, Word
+from scenetext.stages.grouping.options import GroupLinesOptions
+from scenetext.stages.grouping.pruning import keep_words
+from scenetext.stages.grouping.stage import regroup
 from scenetext.stages.reading.options import ReadWordsOptions
-from scenetext.stages.reading.paddle import PaddleRecogniser
+from scenetext.stages.reading.orientation import evidence, lay_down_sideways_words, priors, turn
+from scenetext.stages.reading.recognisers import recogniser
+from scenetext.stages.reading.splitting import split
+from scenetext.stages.reading.transcript import Piece, Recogniser, Transcript
+
+_SURE = 0.9
+_CLEARLY_UPRIGHT = 2.0
+"""A line with this many logits is not also read the other way up."""
 
 
-@cache
-def _recogniser(model: str) -> PaddleRecogniser:
-    return PaddleRecogniser(network(model), model_path(model))
+def _first_reading(reader: Recogniser, picture: Picture, polygon: np.ndarray) -> Transcript:
+    """A tall outline holds one letter, or a stack of them, which is read from the top."""
+    transcript = reader.read(picture, polygon)
+    if len(polygon) == 4 and is_stack(polygon):
+        downward = reader.read(picture, np.roll(polygon, -1, axis=0))
+        if len(downward.text) > 1 and downward.score > transcript.score - 0.3:
+            whole = Piece(downward.text.replace(" ", ""), downward.score, 1)
+            return downward._replace(pieces=[whole])
+    return transcript
+
+
+def _read_lines(
+    reader: Recogniser, picture: Picture, lines: Sequence[Sequence[Word]], may_turn: bool
+) -> dict[int, Transcript]:
+    """Each word's transcript, by id. A line that reads better upside down is turned over."""
+
+    def read(words: Sequence[Word], *, turned: bool = False) -> list[Transcript]:
+        polygons = (np.array(word.polygon, float) for word in words)
+        rolled = (np.roll(each, len(each) // 2, axis=0) if turned else each for each in polygons)
+        return [_first_reading(reader, picture, polygon) for polygon in rolled]
+
+    readings = [read(words) for words in lines]
+    own = [evidence(each) for each in readings]
+    found = {}
+    for words, transcripts, upright, prior in zip(
+        lines, readings, own, priors(lines, own), strict=True
+    ):
+        if may_turn and upright + prior < _CLEARLY_UPRIGHT:
+            turned = read(words, turned=True)
+            if (upright - evidence(turned)) / 2 + prior < 0:
+                transcripts = turned
+                for word in words:
+                    turn(word, 2)
+        found.update(zip((word.id for word in words), transcripts, strict=True))
+    return found
+
+
+def _logit(probability: float) -> float:
+    return math.log((probability + 0.001) / (1.001 - probability))
+
+
+def _is_text(word: Word, transcript: Transcript, *, doubtful: bool) -> bool:
+    if doubtful:
+        return transcript.score > _SURE and len(transcript.text) > 1
+    return word.score is None or transcript.not_text < 0.9
+
+
+def _give_text(item: Word | Line, text: str, score: float, options: ReadWordsOptions) -> None:
+    is_read = text and score >= options.min_text_score
+    item.text, item.text_score = (text, round(score, 3)) if is_read else (None, None)
+
+
+def _lines_of_words(record: Record) -> list[list[Word]]:
+    """Each word once: with its line, or else alone."""
+    free = {word.id: word for word in record.words}
+    lines = [[free.pop(key) for key in line.words if key in free] for line in record.lines]
+    return [*filter(None, lines), *([word] for word in free.values())]
+
+
+def _padded(record: Record, word: Word, picture: Picture) -> Word:
+    """A doubtful word with the margin that `group-lines` gave the others."""
+    points = padded_ribbon(word.polygon, GroupLinesOptions.word_padding)
+    points = np.clip(points, picture.bounds[:2], picture.bounds[2:])
+    shape = outline(points, word.angle, record.width, record.height)
+    word.box, word.polygon = shape["box"], shape["polygon"]
+    return word
+
+
+def _mend(
+    record: Record, doubtful: list[Word], found: dict[int, Transcript], options: ReadWordsOptions
+) -> None:
+    keep_words(record, [w for w in record.words if _is_text(w, found[w.id], doubtful=False)])
+    admitted = [word for word in doubtful if _is_text(word, found[word.id], doubtful=True)]
+    components = {component.id: component for component in record.components}
+    words = []
+    for word in [*record.words, *admitted]:
+        pieces = found[word.id].pieces
+        if len(pieces) < 2 or word.text is None or word.score is None:
+            words.append(word)
+            continue
+        for part, piece in zip(split(record, word, pieces, components), pieces, strict=True):
+            _give_text(part, piece.text, piece.score, options)
+            words.append(part)
+    record.words = words
 
 
 def run(record: Record, picture: Picture, options: ReadWordsOptions) -> None:
-    recogniser = _recogniser(options.model)
-    for word in record.words:
-        strip = straighten(picture, word.polygon, recogniser.rows, 0.1, 0.05)
-        text, score = best_path(recogniser.probabilities(strip), recogniser.alphabet)
-        is_read = bool(text) and score >= options.min_text_score
-        word.text, word.text_score = (text, round(score, 3)) if is_read else (None, None)
-    words = {word.id: word for word in record.words if word.text}
+    reader = recogniser(options.model, options.dictionary)
+    doubtful = [_padded(record, word, picture) for word in record.doubtful if options.mend]
+    record.doubtful = []
+    before = [(word.id, word.angle) for word in record.words]
+    if options.mend:
+        lay_down_sideways_words(reader, picture, [*record.words, *doubtful])
+    lines = _lines_of_words(record) + [[word] for word in doubtful]
+    found = _read_lines(reader, picture, lines, options.mend)
+    for word in [*record.words, *doubtful]:
+        _give_text(word, found[word.id].text, found[word.id].score, options)
+    drawn = [line for line in record.lines if not line.words]
+    if options.mend:
+        _mend(record, doubtful, found, options)
+    if before != [(word.id, word.angle) for word in record.words]:
+        regroup(record)
+        record.lines += drawn
+    read = {word.id: word for word in record.words if word.text}
     for line in record.lines:
-        read = [words[member] for member in line.words if member in words]
-        line.text = " ".join(word.text or "" for word in read) or None
-        line.text_score = min((word.text_score or 0 for word in read), default=None)
+        if line.words:
+            words = [read[key] for key in line.words if key in read]
+            line.text = " ".join(word.text or "" for word in words) or None
+            line.text_score = min((word.text_score or 0 for word in words), default=None)
+        else:
+            transcript = reader.read(picture, np.array(line.polygon, float))
+            _give_text(line, transcript.text, transcript.score, options)
 
 
 def read_crops(
@@ -43,6 +144,6 @@ def read_crops(
         height, width = crop.shape[:2]
         box = (0, 0, width, height)
         word = Word(id=0, box=box, polygon=box_corners(box).tolist(), angle=0)
-        record = Record(recipe="", image="", width=width, height=height, words=[word])
+        record = Record(recipe="", image="", width=width, height=height, words=[word], next_id=1)
         run(record, Picture.of(crop), options)
         yield word.text, word.text_score
