@@ -15,6 +15,7 @@ from scenetext.stages.reading.ctc import best_path
 from scenetext.stages.reading.options import ReadWordsOptions
 from scenetext.stages.reading.recognisers import logical_order
 from scenetext.stages.reading.stage import read_crops, run
+from scenetext.stages.reading.voting import vote
 
 SIGNS = Path(__file__).parents[1] / "examples" / "pictures" / "signs.jpg"
 LINES = [
@@ -140,6 +141,39 @@ def test_merged_words_are_split_at_the_spaces_with_their_characters():
         assert word.box[2] >= boxes[word.components[-1]][2]
     assert [line.text for line in record.lines] == ["keep gate clear"]
     assert [word.text for word in read(pixels, box, score=None).words] == ["keep gate clear"]
+
+
+def test_a_word_that_was_found_in_two_parts_is_joined_and_two_words_are_not():
+    pixels, (left, top, right, bottom) = written("CALIFORNIA")
+    record = read(pixels, (left, top, 118, bottom), (104, top, right, bottom))
+    assert [(word.text, word.box) for word in record.words] == [
+        ("CALIFORNIA", (left, top, right, bottom))
+    ]
+    assert (record.words[0].parents, record.lines[0].text) == ([0, 2], "CALIFORNIA")
+    pixels, (left, top, right, bottom) = written("KEEP CLEAR")
+    record = read(pixels, (left, top, 101, bottom), (95, top, right, bottom))
+    assert [(word.text, word.parents) for word in record.words] == [("KEEP", []), ("CLEAR", [])]
+
+
+def test_a_tall_outline_of_a_word_that_reads_upward_is_turned():
+    pixels, (left, top, right, bottom) = written("KEEP")
+    box = (top, pixels.shape[1] - right, bottom, pixels.shape[1] - left)
+    (word,) = read(np.ascontiguousarray(np.rot90(pixels)), box).words
+    assert (word.text, word.angle, word.polygon[0]) == ("KEEP", 90, (box[0], box[3]))
+
+
+@pytest.mark.parametrize(
+    ("texts", "dictionary", "chosen"),
+    [
+        ({"HOTFL": 0.6, "HOTEL": 0.3}, True, "HOTEL"),
+        ({"HOTFL": 0.6, "HOTEL": 0.3}, False, "HOTFL"),
+        ({"HOTFL": 0.8, "HOTEL": 0.05}, True, "HOTFL"),
+        ({"H0TEL": 0.5, "HOTEL": 0.4}, True, "H0TEL"),
+        ({"café": 0.5, "cafe": 0.4}, True, "café"),
+    ],
+)
+def test_the_dictionary_settles_only_real_doubts_about_letters(texts, dictionary, chosen):
+    assert vote([texts], dictionary=dictionary)[0] == chosen
 
 
 def test_a_word_in_another_script_stays_and_gets_no_text():

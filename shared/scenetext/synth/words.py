@@ -27,6 +27,23 @@ _STYLES = {"sign": 8000, "paper": 600, "screen": 600}
 _LONGEST = 26
 _FOREIGN_WORDS = 10_000
 """Other scripts have too many glyphs to keep, so this many whole words are kept instead."""
+_EASILY_CONFUSED = (
+    "rn",
+    "rn",
+    "m",
+    "ll",
+    "ll",
+    "l",
+    "fi",
+    "fl",
+    "ff",
+    "il",
+    "vv",
+    "l1",
+    "O0",
+    "//",
+)
+_LIGATURES = {"fi": "\ufb01", "fl": "\ufb02", "ff": "\ufb00"}
 _ENDINGS = "...,,,,::;!!?)-'\"*/%®™"
 _DRESSES = (
     "({})",
@@ -192,6 +209,9 @@ class WordRenderer:
         size, text = style.size, self._text(rng, style, medium)
         if rng.random() < 0.07:
             text += " " + self._text(rng, style, medium)
+        if medium != "sign" and any(map(str.islower, text)) and rng.random() < 0.25:
+            at = rng.randint(0, len(text))
+            text = text[:at] + rng.choice(_EASILY_CONFUSED) + text[at:]
         if medium == "sign" and self._fonts.seven_segment and rng.random() < 0.01:
             face = rng.choice(self._fonts.seven_segment)
             style = replace(style, face=face, tracking=0.04)
@@ -201,9 +221,13 @@ class WordRenderer:
         start = rng.randint(0, max(len(text) - _LONGEST, 0))
         text = text[start : start + _LONGEST].strip()
         space = Glyph(np.zeros((0, 0), np.uint8), 0, 0, style.space * size)
-        found = [space if each == " " else _glyph(style.face, size, each) for each in text]
+        drawn = text
+        for letters, ligature in _LIGATURES.items():
+            if letters in text and rng.random() < 0.6 and _glyph(style.face, size, ligature):
+                drawn = drawn.replace(letters, ligature)
+        found = [space if each == " " else _glyph(style.face, size, each) for each in drawn]
         shapes = [shape for shape in found if shape]
-        if len(shapes) < len(text) or not self._alphabet.issuperset(text):
+        if len(shapes) < len(drawn) or not self._alphabet.issuperset(text):
             return self._latin(rng, medium)
         can_stack = medium == "sign" and text.isalnum() and text.isupper() and 2 < len(text) < 9
         if can_stack and rng.random() < 0.08:

@@ -1,13 +1,18 @@
-"""Cutting a word where the reader found spaces in it."""
+"""Cutting a word where the reader finds a space, and joining two where it finds none."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from msgspec.structs import replace
 
-from scenetext.core.geometry import outline, spine
+from scenetext.core.geometry import extent_of, outline, spine
+from scenetext.core.picture import Picture
 from scenetext.core.records import Component, Record, Word
-from scenetext.stages.reading.transcript import Piece
+from scenetext.stages.grouping.line_outlines import line_outline
+from scenetext.stages.reading.transcript import LEGIBLE, Piece, Recogniser, Transcript
+
+_OVERLAP = 0.1
+"""Neighbours whose outlines overlap by this many heights may be one word."""
 
 
 def _part(polygon: np.ndarray, start: float, end: float) -> np.ndarray:
@@ -40,3 +45,54 @@ def split(
             if components[key].word == word.id:
                 components[key].word = part.id
         yield part
+
+
+def _overlap(first: Word, second: Word) -> bool:
+    (a, b, c, d), (e, f, g, h) = first.box, second.box
+    if a > g or e > c or b > h or f > d or None in (first.score, second.score):
+        return False
+    one, other = (extent_of(word.polygon, first.angle) for word in (first, second))
+    shared = min(one.end, other.end) - max(one.start, other.start)
+    is_level = abs(one.top + one.bottom - other.top - other.bottom) < one.height
+    return is_level and shared > _OVERLAP * max(one.height, other.height)
+
+
+def join_broken_words(
+    reader: Recogniser,
+    picture: Picture,
+    record: Record,
+    lines: Sequence[Sequence[Word]],
+    found: dict[int, Transcript],
+) -> None:
+    """Neighbours become one word if that reads without a space, and better than the worse of them."""
+    gone, joined = set(), []
+    for word, *rest in lines:
+        for following in rest:
+            pair, word = (word, following), following
+            if not _overlap(*pair):
+                continue
+            polygon, angle = line_outline(sorted(pair, key=lambda each: _along(each, following)))
+            whole = reader.read(picture, polygon)
+            worse = min(found[each.id].score for each in pair)
+            if len(whole.text.split()) == 1 and whole.score > max(worse, LEGIBLE):
+                word = replace(
+                    pair[0],
+                    id=record.new_id(),
+                    score=max(each.score or 0 for each in pair),
+                    parents=[each.id for each in pair],
+                    components=pair[0].components + following.components,
+                    extra=following.extra | pair[0].extra,
+                    **outline(polygon, angle, record.width, record.height),
+                )
+                found[word.id] = whole
+                gone.update(word.parents)
+                joined.append(word)
+    record.words = [word for word in [*record.words, *joined] if word.id not in gone]
+    homes = {key: word.id for word in joined for key in word.components}
+    for component in record.components:
+        if component.word in gone:
+            component.word = homes.get(component.id)
+
+
+def _along(word: Word, like: Word) -> float:
+    return extent_of(word.polygon, like.angle).start

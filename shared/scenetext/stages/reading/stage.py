@@ -14,10 +14,11 @@ from scenetext.stages.grouping.stage import regroup
 from scenetext.stages.reading.options import ReadWordsOptions
 from scenetext.stages.reading.orientation import evidence, lay_down_sideways_words, priors, turn
 from scenetext.stages.reading.recognisers import recogniser
-from scenetext.stages.reading.splitting import split
-from scenetext.stages.reading.transcript import Piece, Recogniser, Transcript
+from scenetext.stages.reading.splitting import join_broken_words, split
+from scenetext.stages.reading.transcript import LEGIBLE, Piece, Recogniser, Transcript
 
-_SURE = 0.9
+_ADMIT, _KEEP = 1.8, 4.0
+"""Thresholds on the sums of logits in `_is_text`, tuned on validation images."""
 _CLEARLY_UPRIGHT = 2.0
 """A line with this many logits is not also read the other way up."""
 
@@ -64,9 +65,14 @@ def _logit(probability: float) -> float:
 
 
 def _is_text(word: Word, transcript: Transcript, *, doubtful: bool) -> bool:
+    """The detector's score and the reader's together. One that a user drew always is."""
+    if word.score is None:
+        return True
     if doubtful:
-        return transcript.score > _SURE and len(transcript.text) > 1
-    return word.score is None or transcript.not_text < 0.9
+        is_word = sum(map(str.isalnum, transcript.text)) > 1 and transcript.score > LEGIBLE
+        return is_word and _logit(word.score) + _logit(min(transcript.score, 0.98)) / 2 > _ADMIT
+    may_be_text = transcript.not_text <= max(2 * transcript.other_script, 0.1)
+    return may_be_text or _logit(word.score) - _logit(transcript.not_text) > _KEEP
 
 
 def _give_text(item: Word | Line, text: str, score: float, options: ReadWordsOptions) -> None:
@@ -117,6 +123,8 @@ def run(record: Record, picture: Picture, options: ReadWordsOptions) -> None:
         lay_down_sideways_words(reader, picture, [*record.words, *doubtful])
     lines = _lines_of_words(record) + [[word] for word in doubtful]
     found = _read_lines(reader, picture, lines, options.mend)
+    if options.mend:
+        join_broken_words(reader, picture, record, lines, found)
     for word in [*record.words, *doubtful]:
         _give_text(word, found[word.id].text, found[word.id].score, options)
     drawn = [line for line in record.lines if not line.words]

@@ -8,6 +8,8 @@ import numpy as np
 from scenetext.core.picture import Picture
 from scenetext.stages.reading.ctc import Character, score_of
 
+LEGIBLE = 0.3
+"""The least score of a reading that may add or join words."""
 _SURE_SPACE = 0.6
 
 
