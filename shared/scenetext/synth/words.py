@@ -229,8 +229,8 @@ class WordRenderer:
         shapes = [shape for shape in found if shape]
         if len(shapes) < len(drawn) or not self._alphabet.issuperset(text):
             return self._latin(rng, medium)
-        can_stack = medium == "sign" and text.isalnum() and text.isupper() and 2 < len(text) < 9
-        if can_stack and rng.random() < 0.08:
+        can_stack = medium == "sign" and text.isalnum() and text == text.upper()
+        if can_stack and 2 < len(text) < 12 and rng.random() < 0.15:
             return _stacked(shapes, rng.uniform(0.05, 0.6) * size), text, size
         tracking = style.tracking + (rng.uniform(-0.03, 0.04) if size == _EM else 0)
         ink = _side_by_side(shapes, tracking * size)

@@ -1,5 +1,6 @@
 """Which way up each line stands, from its words' transcripts and from the rest of the picture."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -12,13 +13,22 @@ from scenetext.stages.reading.transcript import Recogniser, Transcript
 _WORD_LIMIT = 8.0
 """In logits, as are the others: the most that one word can count for."""
 _PICTURE_LIMIT = 6.0
-_LEVEL_TEXT = 4.0
+_LEVEL_TEXT = 2.0
 """What counts against turning over text that is level, before anything is read."""
 
 
 def evidence(transcripts: Sequence[Transcript]) -> float:
     """That a line is the right way up."""
     return sum(min(max(each.upright, -_WORD_LIMIT), _WORD_LIMIT) for each in transcripts)
+
+
+def evidence_both_ways(first: Sequence[Transcript], turned: Sequence[Transcript]) -> float:
+    """That the `first` reading of a line is the right one. How well each reads counts too."""
+    legibility = sum(
+        math.log((one.score + 0.03) / (other.score + 0.03))
+        for one, other in zip(first, turned, strict=True)
+    )
+    return (evidence(first) - evidence(turned)) / 2 + legibility
 
 
 def priors(lines: Sequence[Sequence[Word]], own: Sequence[float]) -> list[float]:
@@ -55,5 +65,9 @@ def lay_down_sideways_words(reader: Recogniser, picture: Picture, words: Sequenc
             # A stack also reads downwards, so that counts only where the other text runs so too.
             rivals = (up, down) if across else (up,)
             best = max(rivals, key=lambda each: each.upright)
-            if len(best.text) > 1 and best.score > upright.score and best.upright >= down.upright:
+            if (
+                len(best.text) > 1
+                and best.score > max(upright.score, 0.5)
+                and best.upright >= down.upright
+            ):
                 turn(word, 1 if best is down else 3)

@@ -11,6 +11,7 @@ from scenetext.core.records import Component, Record, Word
 from scenetext.stages.grouping.line_outlines import line_outline
 from scenetext.stages.reading.transcript import LEGIBLE, Piece, Recogniser, Transcript
 
+_SURE = 0.95
 _OVERLAP = 0.1
 """Neighbours whose outlines overlap by this many heights may be one word."""
 
@@ -64,7 +65,7 @@ def join_broken_words(
     lines: Sequence[Sequence[Word]],
     found: dict[int, Transcript],
 ) -> None:
-    """Neighbours become one word if that reads without a space, and better than the worse of them."""
+    """Neighbours become one word if that reads well, and without a space."""
     gone, joined = set(), []
     for word, *rest in lines:
         for following in rest:
@@ -73,7 +74,7 @@ def join_broken_words(
                 continue
             polygon, angle = line_outline(sorted(pair, key=lambda each: _along(each, following)))
             whole = reader.read(picture, polygon)
-            worse = min(found[each.id].score for each in pair)
+            worse = min(_SURE, *(found[each.id].score for each in pair))
             if len(whole.text.split()) == 1 and whole.score > max(worse, LEGIBLE):
                 word = replace(
                     pair[0],

@@ -12,14 +12,22 @@ from scenetext.stages.grouping.options import GroupLinesOptions
 from scenetext.stages.grouping.pruning import keep_words
 from scenetext.stages.grouping.stage import regroup
 from scenetext.stages.reading.options import ReadWordsOptions
-from scenetext.stages.reading.orientation import evidence, lay_down_sideways_words, priors, turn
+from scenetext.stages.reading.orientation import (
+    evidence,
+    evidence_both_ways,
+    lay_down_sideways_words,
+    priors,
+    turn,
+)
 from scenetext.stages.reading.recognisers import recogniser
 from scenetext.stages.reading.splitting import join_broken_words, split
 from scenetext.stages.reading.transcript import LEGIBLE, Piece, Recogniser, Transcript
 
 _ADMIT, _KEEP = 1.8, 4.0
 """Thresholds on the sums of logits in `_is_text`, tuned on validation images."""
-_CLEARLY_UPRIGHT = 2.0
+_FOREIGN = 20
+"""A word is dropped only if no text is so many times likelier than another script."""
+_CLEARLY_UPRIGHT = 4.0
 """A line with this many logits is not also read the other way up."""
 
 
@@ -52,7 +60,7 @@ def _read_lines(
     ):
         if may_turn and upright + prior < _CLEARLY_UPRIGHT:
             turned = read(words, turned=True)
-            if (upright - evidence(turned)) / 2 + prior < 0:
+            if evidence_both_ways(transcripts, turned) + prior < 0:
                 transcripts = turned
                 for word in words:
                     turn(word, 2)
@@ -71,7 +79,7 @@ def _is_text(word: Word, transcript: Transcript, *, doubtful: bool) -> bool:
     if doubtful:
         is_word = sum(map(str.isalnum, transcript.text)) > 1 and transcript.score > LEGIBLE
         return is_word and _logit(word.score) + _logit(min(transcript.score, 0.98)) / 2 > _ADMIT
-    may_be_text = transcript.not_text <= max(2 * transcript.other_script, 0.1)
+    may_be_text = transcript.not_text <= max(_FOREIGN * transcript.other_script, 0.1)
     return may_be_text or _logit(word.score) - _logit(transcript.not_text) > _KEEP
 
 

@@ -8,7 +8,7 @@ import numpy as np
 ROWS = 32
 STRIDE = 8
 """A strip's width is a multiple of this. The network makes two CTC steps of each."""
-UPSIDE_DOWN_SHARE = 0.035
+UPSIDE_DOWN_SHARE = 0.065
 """Of the words that it is trained on."""
 
 
