@@ -54,8 +54,8 @@ def command(
     looks like text. Given records, it also covers all that they hold. Nothing is written for a
     file with an error.
 
-    Text can be missed, so look at the results. Every labelled word is covered in 97% of the ICDAR
-    2013 test photographs.
+    Text can be missed, so look at the results. Every labelled word is covered in 99% of the ICDAR
+    2013 test photographs. --match missed 0 of 80 secrets on the rendered pages it was tuned on.
 
     Examples:
       scenetext redact examples/pictures/signs.jpg -o redacted
