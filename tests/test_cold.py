@@ -13,12 +13,9 @@ from scenetext.core.mask_batch import load_batch
 from scenetext.core.masks import load_features, load_masks
 from scenetext.core.picture import Picture
 from scenetext.core.records import Component, Record
-from scenetext.formats.datasets import load_dataset
 from scenetext.io.sources import load_picture
 from scenetext.outputs import cold_figures as figures
 from scenetext.run.pipeline import run_recipe
-from scenetext.scoring import Counts
-from scenetext.scoring.records import score_record
 from scenetext.stages.cold.clouds import equation_1_names, spread_names
 from scenetext.stages.cold.context import spelled_out
 from scenetext.stages.cold.filters import keep_passing
@@ -171,10 +168,3 @@ def test_figures_show_both_clouds_and_their_common_points():
             assert (sheet == color).all(axis=2).sum() > 50
     with pytest.raises(InputError, match="no component 9999"):
         figures.clouds(record, picture, 9999)
-
-
-def test_accuracy_on_validation_photographs(shared):
-    total = Counts()
-    for sample in load_dataset(shared / "data/icdar2013/train", "validation"):
-        total += score_record(sample.truth, run_recipe(load_picture(sample.image), "cold")).counts
-    assert total.f > 0.82

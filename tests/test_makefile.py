@@ -282,8 +282,11 @@ def test_verification_counts_text_by_cover_and_survivors_by_id(tmp_path):
     assert counts == {"text": 2, "text_kept": 1, "other": 3, "other_kept": 2}
 
 
+OTHERS = ("indic-signs", "born-digital", "funsd", "sroie")
+
+
 def test_retraining_makes_every_shipped_model_with_flags_that_exist(tmp_path):
-    for name in ("icdar2013", "icdar2015", "total-text", "msra-td500", "korean-signs"):
+    for name in ("icdar2013", "icdar2015", "total-text", "msra-td500", "korean-signs", *OTHERS):
         (tmp_path / "data" / name / "train").mkdir(parents=True)
     (tmp_path / "data/no-text").mkdir()
     commands = planned(tmp_path, "retrain")

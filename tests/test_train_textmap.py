@@ -1,3 +1,4 @@
+import re
 import shutil
 from pathlib import Path
 
@@ -33,6 +34,10 @@ def test_fine_tuning_resumes_and_gives_a_usable_model(sh, tmp_path):
     sh(f"{train} mine --steps 2")
     resumed = sh(f"{train} mine --steps 3")
     assert "going on from step 2" in resumed.stderr
+    forgotten = re.search(r"forgotten: .* from (\S+) to (\S+)", resumed.stderr)
+    assert float(forgotten[1]) > 70 and float(forgotten[2]) == pytest.approx(
+        float(forgotten[1]), abs=5
+    )
     assert "other folders" in sh(f"{train} other --steps 4", status=2).stderr
 
     before, after = from_onnx(model_path("textmap")), from_onnx(tmp_path / "mine.onnx")

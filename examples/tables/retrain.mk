@@ -7,6 +7,7 @@ ICDAR2015 := $(DATA)/icdar2015/train
 TOTAL_TEXT := $(DATA)/total-text/train
 MSRA := $(DATA)/msra-td500/train
 KOREAN := $(DATA)/korean-signs/train
+OTHERS := $(patsubst %,$(DATA)/%/train,indic-signs born-digital funsd sroie)
 NO_TEXT := $(DATA)/no-text
 SYNTH := $(BUILD)/synth-5000
 LABELLED := $(ICDAR2013) $(ICDAR2015) $(TOTAL_TEXT) $(MSRA) $(NO_TEXT)
@@ -14,7 +15,7 @@ LABELLED := $(ICDAR2013) $(ICDAR2015) $(TOTAL_TEXT) $(MSRA) $(NO_TEXT)
 retrain: $(addprefix $(MODELS)/,textmap.onnx cnn.onnx svm.npz svm-paper.npz \
 	cold-forests.npz cold-paper-forests.npz)
 
-$(LABELLED) $(KOREAN):
+$(LABELLED) $(KOREAN) $(OTHERS):
 	$(error Retraining lacks data: $@ is not there)
 
 $(SYNTH) $(BUILD)/synth-400: $(BUILD)/synth-%: $(NO_TEXT)
@@ -24,20 +25,18 @@ $(SYNTH) $(BUILD)/synth-400: $(BUILD)/synth-%: $(NO_TEXT)
 
 $(BUILD)/synth-more: $(NO_TEXT)
 	rm -rf $@ $@.partial
-	scenetext synth $@.partial --count 4000 --seed 4 --backgrounds $(NO_TEXT)
+	scenetext synth $@.partial --count 6000 --seed 4 --backgrounds $(NO_TEXT)
 	mv $@.partial $@
 
 # The dense network has two rounds. An interrupted one goes on from its checkpoint.
-SHARES := --share 12 --share 23 --share 29 --share 8 --share 4
-
 $(BUILD)/first.onnx: $(LABELLED) $(SYNTH)
-	scenetext train textmap --ignore-exif $^ $(SHARES) --share 24 \
+	scenetext train textmap --ignore-exif $^ $(addprefix --share ,12 23 29 8 4 24) \
 		--start imagenet --steps 52000 --batch 12 --rate 0.0015 -o $@
 	rm -f $@.checkpoint
 
-$(MODELS)/textmap.onnx: $(BUILD)/first.onnx $(LABELLED) $(BUILD)/synth-more
-	scenetext train textmap --ignore-exif $(filter-out $<,$^) $(SHARES) --share 26 \
-		--start $< --steps 36000 --batch 16 --rate 0.001 --seed 1 -o $@
+$(MODELS)/textmap.onnx: $(BUILD)/first.onnx $(LABELLED) $(KOREAN) $(OTHERS) $(BUILD)/synth-more
+	scenetext train textmap --ignore-exif $(filter-out $<,$^) \
+		$(addprefix --share ,11 18 17 10 3 6 4 3 3 2 28) --start $< --steps 62000 --batch 16 --rate 0.001 --seed 1 -o $@
 	rm -f $@.checkpoint
 
 # The character network has two rounds too, each with its own false words.

@@ -12,6 +12,7 @@ from scenetext_tools.options import (
     OnnxOutput,
     Overwrite,
     Rate,
+    Seed,
     Shares,
     Steps,
 )
@@ -28,15 +29,16 @@ def command(
     minutes: Minutes = None,
     rate: Rate = 3e-4,
     batch: Annotated[int, typer.Option(min=2, help="Crops in a step.")] = 12,
-    seed: int = 0,
+    seed: Seed = 0,
     cuda: Cuda = True,
     overwrite: Overwrite = False,
     ignore_exif: IgnoreExif = False,
 ) -> None:
     """Fine-tune the dense network on your own labelled folders, or train it afresh.
 
-    Images listed in a folder's validation.txt are left out. Progress is saved in OUTPUT.checkpoint,
-    also on Ctrl-C: run the same command again to go on, or with more --steps to train for longer.
+    Images listed in a folder's validation.txt are left out, and scored before and after. Progress
+    is saved in OUTPUT.checkpoint, also on Ctrl-C: run the same command again to go on, or with more
+    --steps to train for longer.
 
     Example:
 
@@ -46,8 +48,9 @@ def command(
 
     from scenetext.io.output import open_output
     from scenetext.training.loop import Checkpoint, Schedule, best_device, train
-    from scenetext.training.sets import training_sets
-    from scenetext.training.textmap import losses_on_crops
+    from scenetext.training.recipe_scores import report_recipe_scores
+    from scenetext.training.sets import split_sets
+    from scenetext.training.textmap import losses_on_crops, report_forgetting
     from scenetext.training.textmap_crops import Crops
     from scenetext.training.textmap_export import from_onnx, to_onnx
     from scenetext.training.textmap_network import TextmapNetwork
@@ -56,7 +59,7 @@ def command(
         raise UsageError(f"give --share once for each of the {len(folders)} folders, or not at all")
     job = repr((start, [str(folder.resolve()) for folder in folders]))
     checkpoint = Checkpoint.beside(output, job, overwrite=overwrite)
-    samples = training_sets(folders, output, ignore_exif)
+    samples, validation = split_sets(folders, output, ignore_exif)
     if not any(sample.truth.regions for found in samples for sample in found):
         raise InputError(f"{folders[0]}: no labelled text to train on")
 
@@ -72,3 +75,7 @@ def command(
     train(network, losses, Schedule(rate, steps, minutes), checkpoint, device)
     with open_output(output) as file:
         file.write(to_onnx(network, crops))
+    before, model = "textmap" if start == "imagenet" else start, str(output)
+    report_recipe_scores(validation, "fused", {}, model, "min_score", step=0, before=before)
+    if not model_path(before).samefile(output):
+        report_forgetting(before, model)

@@ -121,17 +121,18 @@ def box_corners(boxes: ArrayLike) -> np.ndarray:
     return np.asarray(boxes)[..., [[0, 1], [2, 1], [2, 3], [0, 3]]]
 
 
-def padded_ribbon(polygon: ArrayLike, margin: float) -> np.ndarray:
+def padded_ribbon(polygon: ArrayLike, margin: float, thickest: float = math.inf) -> np.ndarray:
     """A top row of points and a bottom row, moved out by `margin` thicknesses on every side.
 
-    Takes (..., n, 2), so that a page's words can be done at once.
+    Thickness counts up to `thickest`. Takes (..., n, 2), for a page's words at once.
     """
     points = np.array(polygon, float)
     half = points.shape[-2] // 2
     top, bottom = points[..., :half, :], points[..., : half - 1 : -1, :]
     down, along = bottom - top, np.diff(top + bottom, axis=-2) / 2
     heights, lengths = (np.linalg.norm(each, axis=-1, keepdims=True) for each in (down, along))
-    step = margin * np.minimum(heights.mean(-2, keepdims=True), lengths.sum(-2, keepdims=True))
+    sizes = np.minimum(heights.mean(-2, keepdims=True), lengths.sum(-2, keepdims=True))
+    step = margin * np.minimum(sizes, thickest)
     down *= step / np.maximum(heights, 1)
     along *= step / np.maximum(lengths, 1)
     top -= down

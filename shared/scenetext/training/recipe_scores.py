@@ -1,4 +1,4 @@
-"""How a recipe scores on validation images with a newly trained model in its last stage."""
+"""How a recipe scores on validation images with a newly trained model."""
 
 import logging
 from collections.abc import Sequence
@@ -22,16 +22,21 @@ def report_recipe_scores(
     model: str,
     threshold: str,
     *,
+    step: int = -1,
+    before: str | None = None,
     level: Level | None = None,
     jobs: int = 0,
 ) -> None:
-    """Log DetEval with the recipe's own model and with `model`, and the best `threshold` option."""
+    """Log DetEval with the earlier model and with `model`, and the best `threshold` option.
+
+    Both belong to the recipe's `step`. The earlier model is `before`, or else the recipe's own.
+    """
     if not samples:
         return
-    last = recipe_calls(recipe, overrides)[-1]
-    stage, usual = last.stage.name, last.options(Record(recipe=recipe, image=""))
+    call = recipe_calls(recipe, overrides)[step]
+    stage, usual = call.stage.name, call.options(Record(recipe=recipe, image=""))
     at_usual = min(THRESHOLDS, key=lambda each: abs(each - getattr(usual, threshold)))
-    for when, name in (("before", usual.model), ("after", model)):
+    for when, name in (("before", before or usual.model), ("after", model)):
         if when == "before" and was_replaced(name, model):
             continue
         values = {**overrides, f"{stage}.model": name, f"{stage}.{threshold}": 0}

@@ -68,5 +68,5 @@ def textmap_losses(maps: Tensor, targets: Tensor) -> dict[str, Tensor]:
         "thickness": 0.6 * _mean(thickness, in_core),
         # A line's label says how it lies but not which end it is read from.
         "direction": 0.15 * _mean(torch.sum(turn, 1), in_core * (1 - targets[:, Target.LINE])),
-        "script": 0.4 * _mean(leftward, in_core),
+        "script": 0.25 * _mean(leftward, in_core),
     }

@@ -7,7 +7,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from scenetext.core.geometry import angle_of, extent_of, is_curved, turn_between
+from scenetext.core.geometry import Extent, angle_of, extent_of, is_curved, turn_between
 from scenetext.core.records import Word
 
 _BENT = 28.0
@@ -40,7 +40,18 @@ def _heading(one: Word, other: Word) -> float:
     return angle_of(x, y)
 
 
+def _extent(words: Sequence[Word], own: Sequence[Extent], angle: float) -> Extent:
+    """A word that is tilted a little off the line counts by its height, not by its corners."""
+    boxes = np.array([extent_of(word.polygon, angle)[1:] for word in words])
+    middles, heights = (boxes[:, 1] + boxes[:, 3]) / 2, boxes[:, 3] - boxes[:, 1]
+    for index, extent in enumerate(own):
+        if abs(turn_between(extent.angle, angle)) < _IN_LINE:
+            heights[index] = min(heights[index], extent.height)
+    top, bottom = (middles - heights / 2).min(), (middles + heights / 2).max()
+    return Extent(angle, boxes[:, 0].min(), top, boxes[:, 2].max(), bottom)
+
+
 def _tightest(words: Sequence[Word], angles: Sequence[float]) -> tuple[np.ndarray, float]:
-    points = np.array([point for word in words for point in word.polygon], float)
-    best = min((extent_of(points, angle) for angle in angles), key=lambda e: e.length * e.height)
+    own = [extent_of(word.polygon, word.angle) for word in words]
+    best = min((_extent(words, own, angle) for angle in angles), key=lambda e: e.length * e.height)
     return best.corners(), best.angle

@@ -25,7 +25,7 @@ class GroupLinesOptions(ComponentGroupingOptions):
     )
     word_padding: float = option(
         0.08,
-        "Given words: the margin to add round each, in its heights.",
+        "Given words: the margin to add round each, in its heights; large words get less.",
         low=0,
         high=1,
         only=[ON_WORDS],

@@ -1,5 +1,6 @@
 """The `group-lines` stage."""
 
+import math
 from collections import defaultdict
 
 from msgspec.structs import replace
@@ -11,6 +12,9 @@ from scenetext.stages.grouping.line_outlines import line_outline
 from scenetext.stages.grouping.options import GroupLinesOptions
 from scenetext.stages.grouping.order import in_reading_order
 from scenetext.stages.grouping.word_lines import chain_words
+
+_PADDED_PIXELS, _PADDED_SHARE = 24, 1 / 40
+"""A word's margin stops growing at this height, or this share of the picture's side if more."""
 
 
 def regroup(record: Record) -> None:
@@ -38,13 +42,14 @@ def _set_lines(record: Record, chains: list[list[Word]], made: dict[frozenset[in
         record.lines.append(line)
 
 
-def _pad(record: Record, words: list[Word], margin: float, bounds: Box) -> None:
+def pad_words(record: Record, words: list[Word], margin: float, bounds: Box) -> None:
+    thickest = max(_PADDED_PIXELS, _PADDED_SHARE * math.sqrt(record.width * record.height))
     by_corners = defaultdict(list)
     for word in words:
         if word.score is not None and len(word.polygon) % 2 == 0:  # Or a user drew it.
             by_corners[len(word.polygon)].append(word)
     for alike in by_corners.values():
-        padded = padded_ribbon([word.polygon for word in alike], margin)
+        padded = padded_ribbon([word.polygon for word in alike], margin, thickest)
         for word, points in zip(alike, padded.clip(bounds[:2], bounds[2:]), strict=True):
             shape = outline(points, word.angle, record.width, record.height)
             word.box, word.polygon = shape["box"], shape["polygon"]
@@ -58,7 +63,7 @@ def _chained_words(record: Record, options: GroupLinesOptions, bounds: Box) -> l
         from scenetext.stages.grouping.word_fit import fit_words
 
         chains = fit_words(record, chains)
-    _pad(record, [word for chain in chains for word in chain], options.word_padding, bounds)
+    pad_words(record, [word for chain in chains for word in chain], options.word_padding, bounds)
     return chains
 
 

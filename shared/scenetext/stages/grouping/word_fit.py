@@ -31,7 +31,7 @@ from scenetext.stages.grouping.spacing import capital_height, excess_gaps
 _SHORTFALL = (0.55, 0.4)
 """Ink that ends within this many heights of a side, along and across, shows where that side is.
 A longer shortfall more likely means that a character was not found."""
-_MARGIN = (0.1, 0.06)
+_MARGIN = (0.1, 0.14)
 _LEAST_MARGIN = (2.0, 1.5)
 """Pixels, along and across. Round small print, people draw boxes a pixel or two off the ink."""
 _MOST_TURN = 9

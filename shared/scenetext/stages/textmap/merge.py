@@ -9,11 +9,12 @@ from scenetext.stages.textmap.proposals import Proposal
 
 DOUBTFUL = 0.6
 """From this score up, a reader can tell words from false alarms."""
-_BEST_THICKNESS = 26.0
-_SIZE_PENALTY = 0.04
+_BEST_THICKNESS = 50.0
+_SIZE_PENALTY = 0.08
 _CUT_PENALTY = 0.3
-_SAME_TEXT = 0.4
+_SAME_TEXT = 0.5
 """Two proposals compete when this share of the smaller lies inside the other."""
+_PIECE, _SURE = 0.4, 0.9
 
 
 def _rank(proposal: Proposal) -> float:
@@ -22,21 +23,29 @@ def _rank(proposal: Proposal) -> float:
     return proposal.score - _SIZE_PENALTY * misfit - _CUT_PENALTY * proposal.cut
 
 
-def _same_text(one: Proposal, other: Proposal) -> bool:
-    hulls = cv2.convexHull(one.polygon), cv2.convexHull(other.polygon)
-    shared, _ = cv2.intersectConvexConvex(*hulls)
-    return shared > _SAME_TEXT * min(map(cv2.contourArea, hulls))
+def _rivals(proposals: list[Proposal]) -> list[dict[int, float]]:
+    """For each, those of other passes for the same text, and how much of it they cover."""
+    hulls = [cv2.convexHull(proposal.polygon) for proposal in proposals]
+    areas = [max(cv2.contourArea(hull), 1) for hull in hulls]
+    rivals: list[dict[int, float]] = [{} for _ in proposals]
+    for one, other in overlapping_pairs([proposal.box for proposal in proposals]).tolist():
+        if proposals[one].pass_number != proposals[other].pass_number:
+            shared, _ = cv2.intersectConvexConvex(hulls[one], hulls[other])
+            if shared > _SAME_TEXT * min(areas[one], areas[other]):
+                rivals[one][other], rivals[other][one] = shared / areas[one], shared / areas[other]
+    return rivals
 
 
 def merge_scales(proposals: list[Proposal], min_score: float) -> list[Proposal]:
     """The winners. Those under `min_score` are doubtful, and win only where no other word is."""
     ranked = [each for each in proposals if each.score >= min(min_score, DOUBTFUL)]
     ranked.sort(key=lambda each: (each.score < min_score, -_rank(each)))
-    beaten = set()
-    for better, worse in overlapping_pairs([each.box for each in ranked]).tolist():
-        if better in beaten or worse in beaten:
-            continue
-        one, other = ranked[better], ranked[worse]
-        if one.pass_number != other.pass_number and _same_text(one, other):
-            beaten.add(worse)
-    return [proposal for index, proposal in enumerate(ranked) if index not in beaten]
+    winners: set[int] = set()
+    for index, rivals in enumerate(_rivals(ranked)):
+        better = winners & rivals.keys()
+        # A piece or two must not cost the rest of a sure word.
+        are_pieces = len(better) <= 2 and sum(rivals[each] for each in better) < _PIECE
+        if not better or (are_pieces and ranked[index].score >= max(min_score, _SURE)):
+            winners -= better
+            winners.add(index)
+    return [ranked[index] for index in sorted(winners)]

@@ -5,19 +5,23 @@ import math
 import cv2
 import numpy as np
 
-from scenetext.core.boxes import overlapping_pairs
+from scenetext.core.boxes import overlapping_pairs, pairs_with_iou
 from scenetext.core.picture import Picture
 from scenetext.stages.textmap.proposals import Proposal
 
 _SURE = 0.94
 _NEIGHBOUR_BONUS = 0.4
-"""The logits that a word gains from a sure word of its own size beside it."""
+"""The logits that a word gains from a sure word of its own size beside it; half, from one near."""
 _NEIGHBOUR_REACH = 0.5
-_PAGE_BONUS = 1.6
+_AGREEMENT_BONUS = 0.6
+"""What it gains if a pass at another scale finds it too, as that score grows through `_AGREED`."""
+_AGREED, _SAME_BOX = (0.6, 0.9), 0.6
+_PAGE_BONUS = 1.8
 """What it gains on a plain ground, as the sure words around it grow through `_PAGE_WORDS`."""
 _PAGE_WORDS = (5, 12)
 _PAGE_REACH = 6
 """Like the other reach, in the thicknesses of each word of a pair."""
+_PAGE_CEILING = 0.96
 _PLAIN_SHARE = 0.65
 _PLAIN_LEVELS = 8
 _PLAIN_MARGIN = 3
@@ -30,7 +34,7 @@ def raised(score: float, logits: float) -> float:
 
 def pre_threshold(min_score: float) -> float:
     """The lowest score that surroundings can raise to `min_score`."""
-    return raised(min_score, -_NEIGHBOUR_BONUS - _PAGE_BONUS)
+    return raised(min_score, -_AGREEMENT_BONUS - _NEIGHBOUR_BONUS - _PAGE_BONUS)
 
 
 def _is_plain(picture: Picture, box: np.ndarray, size: float) -> bool:
@@ -56,17 +60,35 @@ def _sure_neighbours(
     return np.bincount(word[alike & ~is_rival], minlength=len(boxes))
 
 
+def _second_opinions(boxes: np.ndarray, scales: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """For each box, the best score of one like it from another scale, or 0."""
+    pairs, iou = pairs_with_iou(boxes)
+    pairs = pairs[:, (iou > _SAME_BOX) & (scales[pairs[0]] != scales[pairs[1]])]
+    best = np.zeros(len(boxes))
+    np.maximum.at(best, pairs.ravel(), scores[pairs[::-1].ravel()])
+    return best
+
+
 def weigh_surroundings(proposals: list[Proposal], picture: Picture) -> None:
-    boxes = np.array([proposal.box for proposal in proposals]).reshape(-1, 4)
-    sizes = np.array([proposal.thickness / proposal.scale for proposal in proposals])
-    is_sure = np.array([proposal.score > _SURE for proposal in proposals], bool)
+    if len(proposals) < 2:
+        return
+    measures = np.array([(*each.box, each.thickness, each.scale, each.score) for each in proposals])
+    boxes, (seen, scales, scores) = measures[:, :4], measures[:, 4:].T
+    sizes = seen / scales
     beside, around = (
-        _sure_neighbours(boxes, sizes, is_sure, reach) for reach in (_NEIGHBOUR_REACH, _PAGE_REACH)
+        _sure_neighbours(boxes, sizes, scores > _SURE, reach)
+        for reach in (_NEIGHBOUR_REACH, _PAGE_REACH)
     )
+    agreement = np.interp(_second_opinions(boxes, scales, scores), _AGREED, (0, _AGREEMENT_BONUS))
+    bonus = (agreement + _NEIGHBOUR_BONUS * np.where(beside, 1, (around > 0) / 2)).tolist()
     page_bonus = np.interp(around, _PAGE_WORDS, (0, _PAGE_BONUS)).tolist()
     for index, proposal in enumerate(proposals):
-        score = raised(proposal.score, _NEIGHBOUR_BONUS * (beside[index] > 0))
-        if page_bonus[index] and score < _SURE and _is_plain(picture, boxes[index], sizes[index]):
+        score = raised(proposal.score, bonus[index])
+        if (
+            page_bonus[index]
+            and score < _PAGE_CEILING
+            and _is_plain(picture, boxes[index], sizes[index])
+        ):
             # Never past the sure words, so that the order of rivals stays the network's.
-            score = min(raised(score, page_bonus[index]), _SURE)
+            score = min(raised(score, page_bonus[index]), _PAGE_CEILING)
         proposal.score = float(score)
