@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-_BEAM = 20
+_BEAM = 12
 _UNLIKELY = 0.01
 
 
@@ -53,7 +53,8 @@ def likely_texts(probabilities: np.ndarray, alphabet: Sequence[str]) -> dict[str
             for (text, last), so_far in paths.items():
                 added = alphabet[index - 1] if index not in (0, last) else ""
                 longer[text + added, index] += so_far * probability
-        paths = dict(sorted(longer.items(), key=itemgetter(1), reverse=True)[:_BEAM])
+        ranked = sorted(longer.items(), key=itemgetter(1), reverse=True)[:_BEAM]
+        paths = {path: p for path, p in ranked if p >= _UNLIKELY * ranked[0][1]}
     texts: dict[str, float] = defaultdict(float)
     for (text, _), probability in paths.items():
         texts[" ".join(text.split())] += probability
