@@ -136,7 +136,7 @@ def train(
     network.to(device, memory_format=torch.channels_last).train()  # type: ignore[call-overload]
     averaged = AveragedModel(network, multi_avg_fn=get_ema_multi_avg_fn(0.99), use_buffers=True)
     optimiser = Optimiser(network)
-    parts = {"network": network, "averaged": averaged, **optimiser.parts}
+    parts: _Parts = {"network": network, "averaged": averaged, **optimiser.parts}
     step, earlier = checkpoint.restore(parts)
     began, seconds, due = time.monotonic(), earlier, earlier
     history = defaultdict(list)

@@ -58,7 +58,7 @@ def _parts() -> Tensor:
     """
     classes = [{"blank"}]
     for character in ALPHABET:
-        base, *accents = unicodedata.normalize("NFD", character)
+        base, *accents = list(unicodedata.normalize("NFD", character))
         case = {f"letter {base.lower()}", f"upper {base.isupper()}"} if base.isalpha() else set()
         classes.append({character, base, *accents, *case})
     parts = sorted(set().union(*classes))

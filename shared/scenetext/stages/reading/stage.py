@@ -54,7 +54,7 @@ def _read_lines(
 
     readings = [read(words) for words in lines]
     own = [evidence(each) for each in readings]
-    found = {}
+    found: dict[int, Transcript] = {}
     for words, transcripts, upright, prior in zip(
         lines, readings, own, priors(lines, own), strict=True
     ):

@@ -1,7 +1,7 @@
 """Choosing the text of a word that one look has left in doubt."""
 
 import string
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from functools import cache
 
@@ -26,7 +26,7 @@ def _is_known(text: str) -> bool:
 
 def vote(looks: Sequence[Mapping[str, float]], *, dictionary: bool) -> tuple[str, float]:
     """The likeliest text over all the looks, and its score. One with a digit is never bent."""
-    mean: dict[str, float] = Counter()
+    mean: dict[str, float] = defaultdict(float)
     for texts in looks:
         for text, probability in texts.items():
             mean[text] += probability / len(looks)
