@@ -288,7 +288,8 @@ OTHERS = ("indic-signs", "born-digital", "funsd", "sroie")
 def test_retraining_makes_every_shipped_model_with_flags_that_exist(tmp_path):
     for name in ("icdar2013", "icdar2015", "total-text", "msra-td500", "korean-signs", *OTHERS):
         (tmp_path / "data" / name / "train").mkdir(parents=True)
-    (tmp_path / "data/no-text").mkdir()
+    for name in ("no-text", "words/iiit5k-svt-train.zip", "words/vintext-train.zip"):
+        (tmp_path / "data" / name).mkdir(parents=True)
     commands = planned(tmp_path, "retrain")
     shipped = [p.name for p in scenetext_models.FOLDER.iterdir() if p.suffix in (".onnx", ".npz")]
     made = [words[-1] for words in commands if words[0] == "train"]

@@ -9,13 +9,14 @@ MSRA := $(DATA)/msra-td500/train
 KOREAN := $(DATA)/korean-signs/train
 OTHERS := $(patsubst %,$(DATA)/%/train,indic-signs born-digital funsd sroie)
 NO_TEXT := $(DATA)/no-text
+WORDS := $(patsubst %,$(DATA)/words/%-train.zip,iiit5k-svt vintext)
 SYNTH := $(BUILD)/synth-5000
 LABELLED := $(ICDAR2013) $(ICDAR2015) $(TOTAL_TEXT) $(MSRA) $(NO_TEXT)
 
-retrain: $(addprefix $(MODELS)/,textmap.onnx cnn.onnx svm.npz svm-paper.npz \
+retrain: $(addprefix $(MODELS)/,textmap.onnx reader.onnx cnn.onnx svm.npz svm-paper.npz \
 	cold-forests.npz cold-paper-forests.npz)
 
-$(LABELLED) $(KOREAN) $(OTHERS):
+$(LABELLED) $(KOREAN) $(OTHERS) $(WORDS):
 	$(error Retraining lacks data: $@ is not there)
 
 $(SYNTH) $(BUILD)/synth-400: $(BUILD)/synth-%: $(NO_TEXT)
@@ -37,6 +38,15 @@ $(BUILD)/first.onnx: $(LABELLED) $(SYNTH)
 $(MODELS)/textmap.onnx: $(BUILD)/first.onnx $(LABELLED) $(KOREAN) $(OTHERS) $(BUILD)/synth-more
 	scenetext train textmap --ignore-exif $(filter-out $<,$^) \
 		$(addprefix --share ,11 18 17 10 3 6 4 3 3 2 28) --start $< --steps 62000 --batch 16 --rate 0.001 --seed 1 -o $@
+	rm -f $@.checkpoint
+
+$(BUILD)/words.txt:
+	mkdir -p $(BUILD) && $(PYTHON) $(SCRIPTS)/reader_words.py $@
+
+$(MODELS)/reader.onnx: $(BUILD)/words.txt $(ICDAR2013) $(ICDAR2015) $(TOTAL_TEXT) \
+		$(filter-out %/indic-signs/train,$(OTHERS)) $(KOREAN) $(NO_TEXT) $(WORDS)
+	scenetext train reader --ignore-exif $(filter-out $<,$^) $(addprefix --share ,1 5 8 2 5 2 1.3 0.8 2.4 11.5) \
+		--rendered 0.61 --words $< --start nothing --rate 0.0025 --steps 21000 --overwrite -o $@
 	rm -f $@.checkpoint
 
 # The character network has two rounds too, each with its own false words.

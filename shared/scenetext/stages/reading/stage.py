@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from scenetext.core.geometry import box_corners, is_stack, outline, padded_ribbon
+from scenetext.core.geometry import box_corners, is_stack
 from scenetext.core.picture import Picture
 from scenetext.core.records import Line, Record, Word
 from scenetext.stages.grouping.options import GroupLinesOptions
 from scenetext.stages.grouping.pruning import keep_words
-from scenetext.stages.grouping.stage import regroup
+from scenetext.stages.grouping.stage import pad_words, regroup
 from scenetext.stages.reading.options import ReadWordsOptions
 from scenetext.stages.reading.orientation import (
     evidence,
@@ -95,15 +95,6 @@ def _lines_of_words(record: Record) -> list[list[Word]]:
     return [*filter(None, lines), *([word] for word in free.values())]
 
 
-def _padded(record: Record, word: Word, picture: Picture) -> Word:
-    """A doubtful word with the margin that `group-lines` gave the others."""
-    points = padded_ribbon(word.polygon, GroupLinesOptions.word_padding)
-    points = np.clip(points, picture.bounds[:2], picture.bounds[2:])
-    shape = outline(points, word.angle, record.width, record.height)
-    word.box, word.polygon = shape["box"], shape["polygon"]
-    return word
-
-
 def _mend(
     record: Record, doubtful: list[Word], found: dict[int, Transcript], options: ReadWordsOptions
 ) -> None:
@@ -124,7 +115,8 @@ def _mend(
 
 def run(record: Record, picture: Picture, options: ReadWordsOptions) -> None:
     reader = recogniser(options.model, options.dictionary)
-    doubtful = [_padded(record, word, picture) for word in record.doubtful if options.mend]
+    doubtful = record.doubtful if options.mend else []
+    pad_words(record, doubtful, GroupLinesOptions.word_padding, picture.bounds)
     record.doubtful = []
     before = [(word.id, word.angle) for word in record.words]
     if options.mend:
