@@ -55,7 +55,8 @@ def command(
     file with an error.
 
     Text can be missed, so look at the results. Every labelled word is covered in 99% of the ICDAR
-    2013 test photographs. --match missed 0 of 80 secrets on the rendered pages it was tuned on.
+    2013 test photographs. --match misses 2% of the addresses, numbers, keys and names in
+    rendered prose (4 of 200).
 
     Examples:
       scenetext redact examples/pictures/signs.jpg -o redacted
