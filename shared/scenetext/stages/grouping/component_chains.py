@@ -60,7 +60,7 @@ def _stroke_paper_lines(
     section 3.4 splits those same lines into words.
     """
     basics = {each.id: at for at, each in enumerate(components) if each.recovered_from is None}
-    recovered, others = defaultdict(list), []
+    recovered, others = defaultdict[int, list[int]](list), list[int]()
     for position, component in enumerate(components):
         basic = basics.get(component.recovered_from)  # type: ignore[arg-type]
         (others if basic is None else recovered[basic]).append(position)
