@@ -59,7 +59,7 @@ def command(
     import torch
 
     from scenetext.core.stage import model_path
-    from scenetext.io.output import check_not_media, open_output
+    from scenetext.io.output import open_output
     from scenetext.synth.fonts import SYSTEM_FOLDERS, Fonts
     from scenetext.training.loop import Checkpoint, Schedule, best_device, train
     from scenetext.training.reader import Material, losses_on_strips, report
@@ -68,7 +68,6 @@ def command(
 
     if share and len(share) != len(folders):
         raise UsageError(f"give --share once for each of the {len(folders)} folders, or not at all")
-    check_not_media(output)
     job = repr((start, [str(folder.resolve()) for folder in folders]))
     checkpoint = Checkpoint.beside(output, job, overwrite=overwrite)
     torch.manual_seed(seed)

@@ -22,6 +22,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 from scenetext.core.errors import InputError, UsageError
 from scenetext.io.output import open_output
 from scenetext.training.optimiser import Optimiser
+from scenetext.training.sets import check_model_is_new
 
 _USUAL_STEPS = 2000
 _WARM_UP_STEPS = 200
@@ -69,8 +70,7 @@ class Checkpoint:
     def beside(cls, model: Path, job: str, *, overwrite: bool) -> "Checkpoint":
         """That of the run which writes `model`. Only that run may replace the model unasked."""
         path = model.with_name(model.name + ".checkpoint")
-        if model.exists() and not overwrite and not path.exists():
-            raise UsageError(f"{model} exists; choose another output, or give --overwrite")
+        check_model_is_new(model, overwrite=overwrite or path.exists())
         return cls(path, job)
 
     def save(self, step: int, seconds: float, parts: _Parts) -> None:

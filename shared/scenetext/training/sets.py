@@ -25,7 +25,6 @@ def training_sets(
         if not sets[-1]:
             raise InputError(f"{folder}: no images to train on")
         check_not_input(output, label_paths(folder))
-        check_not_media(output)
     return sets
 
 
@@ -51,6 +50,7 @@ def split_sets(
 
 
 def check_model_is_new(model: Path, *, overwrite: bool) -> None:
+    check_not_media(model)
     if model.exists() and not overwrite:
         raise UsageError(f"{model} exists; choose another output, or give --overwrite")
 

@@ -31,8 +31,8 @@ from scenetext.stages.grouping.spacing import capital_height, excess_gaps
 _SHORTFALL = (0.55, 0.4)
 """Ink that ends within this many heights of a side, along and across, shows where that side is.
 A longer shortfall more likely means that a character was not found."""
-_MARGIN = (0.1, 0.14)
-_LEAST_MARGIN = (2.0, 1.5)
+_MARGIN = (0.1, 0.1)
+_LEAST_MARGIN = (1.5, 1.0)
 """Pixels, along and across. Round small print, people draw boxes a pixel or two off the ink."""
 _MOST_TURN = 9
 _LEGIBLE, _CERTAIN = 0.55, 0.99

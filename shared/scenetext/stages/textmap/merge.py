@@ -14,7 +14,9 @@ _SIZE_PENALTY = 0.08
 _CUT_PENALTY = 0.3
 _SAME_TEXT = 0.5
 """Two proposals compete when this share of the smaller lies inside the other."""
-_PIECE, _SURE = 0.4, 0.9
+_PIECE, _LARGE_PIECE, _SURE = 0.4, 0.7, 0.9
+"""The shares of a sure word that pieces must cover: more, if it is the word cut short."""
+_ALIKE = 1.3
 
 
 def _rank(proposal: Proposal) -> float:
@@ -36,6 +38,16 @@ def _rivals(proposals: list[Proposal]) -> list[dict[int, float]]:
     return rivals
 
 
+def _outweighs(whole: Proposal, pieces: list[Proposal], covered: float, min_score: float) -> bool:
+    """Pieces of better rank must not cost the rest of a sure word."""
+    if whole.score < max(min_score, _SURE) or len(pieces) > 2:
+        return False
+    first = pieces[0]
+    is_alike = whole.thickness / whole.scale < _ALIKE * first.thickness / first.scale
+    goes_on = len(pieces) == 1 and is_alike and whole.score > first.score and not whole.cut
+    return covered < (_LARGE_PIECE if goes_on else _PIECE)
+
+
 def merge_scales(proposals: list[Proposal], min_score: float) -> list[Proposal]:
     """The winners. Those under `min_score` are doubtful, and win only where no other word is."""
     ranked = [each for each in proposals if each.score >= min(min_score, DOUBTFUL)]
@@ -43,9 +55,8 @@ def merge_scales(proposals: list[Proposal], min_score: float) -> list[Proposal]:
     winners: set[int] = set()
     for index, rivals in enumerate(_rivals(ranked)):
         better = winners & rivals.keys()
-        # A piece or two must not cost the rest of a sure word.
-        are_pieces = len(better) <= 2 and sum(rivals[each] for each in better) < _PIECE
-        if not better or (are_pieces and ranked[index].score >= max(min_score, _SURE)):
+        covered = sum(rivals[each] for each in better)
+        if not better or _outweighs(ranked[index], [ranked[i] for i in better], covered, min_score):
             winners -= better
             winners.add(index)
     return [ranked[index] for index in sorted(winners)]
