@@ -167,7 +167,7 @@ def test_a_tall_outline_of_a_word_that_reads_upward_is_turned():
     [
         ({"HOTFL": 0.6, "HOTEL": 0.3}, True, "HOTEL"),
         ({"HOTFL": 0.6, "HOTEL": 0.3}, False, "HOTFL"),
-        ({"HOTFL": 0.8, "HOTEL": 0.05}, True, "HOTFL"),
+        ({"HOTFL": 0.9, "HOTEL": 0.03}, True, "HOTFL"),
         ({"H0TEL": 0.5, "HOTEL": 0.4}, True, "H0TEL"),
         ({"café": 0.5, "cafe": 0.4}, True, "café"),
     ],

@@ -20,7 +20,7 @@ class ReadWordsOptions:
         "recogniser in ONNX.",
     )
     min_text_score: float = option(
-        0.15, "Leave out `text` of which the model is less sure.", low=0, high=1
+        0.1, "Leave out `text` of which the model is less sure.", low=0, high=1
     )
     dictionary: bool = option(
         True,

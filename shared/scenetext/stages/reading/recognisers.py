@@ -40,9 +40,9 @@ class _Look(NamedTuple):
     stretch: float
 
 
-_FIRST_LOOK = _Look(0.08, 0.03, 1)
-_MORE_LOOKS = _Look(0.06, 0.02, 0.75), _Look(0.15, 0.08, 1.25)
-_SURE = 0.85
+_FIRST_LOOK = _Look(0.05, 0.04, 1)
+_MORE_LOOKS = _Look(0.06, 0.02, 0.75), _Look(0.05, 0, 1.35), _Look(0.18, 0.1, 1.05)
+_SURE = 0.95
 
 
 class OwnRecogniser:

@@ -8,7 +8,7 @@ from functools import cache
 import scenetext_models
 from scenetext.core.text import letters_and_digits
 
-_KNOWN_WORD = 12
+_KNOWN_WORD = 20
 """How many times likelier a reading counts if it is an English word. Tuned on validation images."""
 _USUAL_LENGTH = 10
 """A longer text's probability is taken for each so many characters."""
