@@ -11,6 +11,7 @@ import scenetext
 from scenetext.core.errors import UsageError
 from scenetext.core.picture import Picture
 from scenetext.core.records import Line
+from scenetext.stages.grouping.stage import regroup
 from scenetext.stages.reading.ctc import best_path
 from scenetext.stages.reading.options import ReadWordsOptions
 from scenetext.stages.reading.recognisers import logical_order
@@ -42,7 +43,8 @@ def written(text, size=28, font=None):
 def read(pixels, *boxes, score=0.95, **options):
     record = record_for(pixels)
     for box in boxes:
-        add_word(record, box, line=True, score=score)
+        add_word(record, box, score=score)
+    regroup(record)
     run(record, Picture.of(pixels), ReadWordsOptions(**options))
     return record
 
@@ -149,7 +151,7 @@ def test_a_word_that_was_found_in_two_parts_is_joined_and_two_words_are_not():
     assert [(word.text, word.box) for word in record.words] == [
         ("CALIFORNIA", (left, top, right, bottom))
     ]
-    assert (record.words[0].parents, record.lines[0].text) == ([0, 2], "CALIFORNIA")
+    assert (record.words[0].parents, record.lines[0].text) == ([0, 1], "CALIFORNIA")
     pixels, (left, top, right, bottom) = written("KEEP CLEAR")
     record = read(pixels, (left, top, 101, bottom), (95, top, right, bottom))
     assert [(word.text, word.parents) for word in record.words] == [("KEEP", []), ("CLEAR", [])]

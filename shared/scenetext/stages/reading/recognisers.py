@@ -43,6 +43,8 @@ class _Look(NamedTuple):
 _FIRST_LOOK = _Look(0.05, 0.04, 1)
 _MORE_LOOKS = _Look(0.06, 0.02, 0.75), _Look(0.05, 0, 1.35), _Look(0.18, 0.1, 1.05)
 _SURE = 0.95
+_LONG, _STEPS_EACH = 10, 3.6
+"""A token of more characters is widened until each has so many steps."""
 
 
 class OwnRecogniser:
@@ -50,22 +52,33 @@ class OwnRecogniser:
         self._session, self._dictionary = session, dictionary
         self._alphabet = session.get_modelmeta().custom_metadata_map["alphabet"]
 
-    def _run(self, picture: Picture, polygon: np.ndarray, look: _Look) -> list[np.ndarray]:
+    def _run(
+        self, picture: Picture, polygon: np.ndarray, look: _Look, widen: float = 1
+    ) -> list[np.ndarray]:
         """The strip, its characters' probabilities, and the logs of its kinds'."""
         strip = straighten(picture, polygon, ROWS, look.along, look.across)
-        size = (columns_for(look.stretch * strip.shape[1] / ROWS), ROWS)
+        size = (columns_for(widen * look.stretch * strip.shape[1] / ROWS), ROWS)
         grey = cv2.resize(cv2.cvtColor(strip, cv2.COLOR_RGB2GRAY), size)
         return [grey, *self._session.run(None, {"strip": standardised(grey)[None, None]})]
 
     def read(self, picture: Picture, polygon: np.ndarray) -> Transcript:
         grey, probabilities, logs = self._run(picture, polygon, _FIRST_LOOK)
+        characters = best_path(probabilities, self._alphabet)
+        widen = _STEPS_EACH * len(characters) / len(probabilities)
+        if len(characters) > _LONG and widen > 1:  # Two like narrow letters would run together.
+            grey, probabilities, logs = self._run(picture, polygon, _FIRST_LOOK, widen)
+            characters = best_path(probabilities, self._alphabet)
+        else:
+            widen = 1
         kinds = np.exp(logs).tolist()
         latin = kinds[Kind.UPRIGHT] + kinds[Kind.UPSIDE_DOWN]
         upright = float(logs[Kind.UPRIGHT] - logs[Kind.UPSIDE_DOWN]) + math.log(UPSIDE_DOWN_SHARE)
-        characters = best_path(probabilities, self._alphabet)
-        pieces = pieces_of(characters, grey, STRIDE / 2, _FIRST_LOOK.along * ROWS)
+        pieces = pieces_of(characters, grey, STRIDE / 2, _FIRST_LOOK.along * widen * ROWS)
         if kinds[Kind.UPRIGHT] > 0.3 and (not pieces or score_of(characters) < _SURE):
-            looks = [probabilities, *(self._run(picture, polygon, each)[1] for each in _MORE_LOOKS)]
+            looks = [
+                probabilities,
+                *(self._run(picture, polygon, each, widen)[1] for each in _MORE_LOOKS),
+            ]
             texts = [likely_texts(each, self._alphabet) for each in looks]
             pieces = reworded(pieces, *vote(texts, dictionary=self._dictionary))
         pieces = [piece._replace(score=latin * piece.score) for piece in pieces]
