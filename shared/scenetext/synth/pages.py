@@ -17,7 +17,7 @@ from scenetext.synth.sheet import Area, Sheet
 from scenetext.synth.typeset import plain_style
 from scenetext.synth.warp import random_angle, shift, view
 
-_ON_PAPER = {
+_ON_PAPER: dict[Layout, int] = {
     layouts.prose: 36,
     layouts.table: 20,
     layouts.form: 12,
@@ -26,7 +26,7 @@ _ON_PAPER = {
     layouts.scattered: 11,
     layouts.terminal: 3,
 }
-_ON_SCREEN = {
+_ON_SCREEN: dict[Layout, int] = {
     layouts.table: 27,
     layouts.terminal: 18,
     layouts.code: 15,

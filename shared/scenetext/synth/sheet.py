@@ -86,7 +86,7 @@ class Sheet:
         canvas.stamp(self.pixels, matrix)
         if (block := self.galley.page(self.area.width, self.area.height)) is None:
             return
-        ink = block.ink
+        ink: Pixels = block.ink
         if worn:
             grain = paint.clouds(rng, ink.shape, rng.randint(len(ink) // 4, len(ink) // 2))
             soft = cv2.GaussianBlur(ink, (3, 3), rng.uniform(0.4, 0.9))

@@ -165,7 +165,8 @@ class Galley:
         boxes = np.array([_bounds(placed) for placed in (*self._words, self._symbols) if placed])
         margin = np.array([margin_x, margin_y])
         origin = boxes[:, :2].min(axis=0) - margin
-        return self.page(*(boxes[:, 2:].max(axis=0) + margin - origin).tolist(), origin.tolist())
+        width, height = (boxes[:, 2:].max(axis=0) + margin - origin).tolist()
+        return self.page(width, height, origin.tolist())
 
     def page(self, width: int, height: int, origin: Sequence[int] = (0, 0)) -> Block | None:
         """The words that lie wholly on a page with its top left at `origin`, if any do."""
