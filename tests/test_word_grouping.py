@@ -48,12 +48,14 @@ def test_a_steep_word_is_turned_over_to_agree_with_its_line():
 
 
 @pytest.mark.parametrize("angle", [0, 30, -90])
-def test_words_get_their_margin_once(angle):
-    record = proposed([(0, 0, 200, 50)], angle)
+@pytest.mark.parametrize(("height", "margin"), [(30, 3), (150, 4)])
+def test_words_get_their_margin_once_and_large_ones_hardly_more(angle, height, margin):
+    record = proposed([(0, 0, 200, height)], angle)
     for _ in range(2):
         grouped(record, 0.1)
         extent = extent_of(record.words[0].polygon, angle)
-        assert (extent.length, extent.height) == pytest.approx((210, 60), abs=2)
+        expected = (200 + 2 * margin, height + 2 * margin)
+        assert (extent.length, extent.height) == pytest.approx(expected, abs=2)
 
 
 def test_small_print_does_not_join_a_headline():
@@ -98,8 +100,8 @@ def test_a_loose_word_is_fitted_to_its_ink():
     record, letters = with_letters((90, 92, 204, 148), [100, 124, 148, 172])
     (word,) = record.words
     assert word.id == 0 and word.components == letters
-    # The ink, with 0.1 and 0.06 of the proposal's 56 px height round it.
-    assert word.box == (94, 97, 198, 143)
+    # The ink, with 0.1 of the proposal's 56 px height round it.
+    assert word.box == (94, 94, 198, 146)
 
 
 def test_a_word_is_not_cut_back_to_the_letters_that_were_found():
