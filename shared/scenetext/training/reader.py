@@ -68,7 +68,11 @@ def _ctc_loss(log_probabilities: Tensor, batch: Batch) -> Tensor:
     padded = chosen.new_zeros(lengths.max(), len(words), 1 + longest)
     padded[torch.from_numpy(step), torch.from_numpy(word)] = chosen
     loss = functional.ctc_loss(
-        padded, torch.from_numpy(targets), lengths.tolist(), counts, reduction="sum"
+        padded,
+        torch.from_numpy(targets),
+        torch.tensor(lengths),
+        torch.tensor(counts),
+        reduction="sum",
     )
     # torch adds each class's probability to its gradient, which cancels only if they sum to 1.
     surplus = chosen.exp().sum()

@@ -127,7 +127,7 @@ def _of_word_set(path: Path) -> Iterator[Example]:
             if height > 1.5 * ROWS:
                 size = (max(width * ROWS // height, 1), ROWS)
                 grey = cv2.resize(grey, size, interpolation=cv2.INTER_AREA)
-            yield Example(grey, (0, 0, *grey.shape[::-1]), *label, height, 0.1)
+            yield Example(grey, (0, 0, grey.shape[1], grey.shape[0]), *label, height, 0.1)
 
 
 def _is_plausible(example: Example) -> bool:
