@@ -7,6 +7,7 @@ import signal
 import sys
 from collections.abc import Callable, Sequence
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, NoReturn
 
@@ -25,7 +26,7 @@ COMMANDS = (
     *("export", "track", "report", "synth", "sample"),
 )
 TRAINERS = ("svm", "cnn", "forest", "textmap", "reader")
-_TRAIN_EXTRA = {"huggingface_hub", "onnx", "psutil", "safetensors", "sklearn", "torch"}
+_TRAIN_EXTRA = ("torch", "sklearn", "onnx", "psutil", "safetensors", "huggingface_hub")
 
 _HELP = """Find text in photographs and video.
 
@@ -78,8 +79,6 @@ def main() -> NoReturn:
             process.leave(128 + signal.SIGINT)
         if wants_traceback(error):
             raise
-        if isinstance(error, ModuleNotFoundError) and error.name in _TRAIN_EXTRA:
-            error = UsageError(f"training needs {error.name}: install scenetext[train]")
         log.error("%s", explain(error))
         status = 2 if isinstance(error, UsageError) else 1
     process.leave(status)
@@ -105,8 +104,10 @@ def build_app(
 
 def _run(name: str | None, alone: bool, arguments: Sequence[str]) -> int:
     app = build_app(name, alone, arguments)
-    if "--help" not in arguments:
+    if {"--help", "-h"}.isdisjoint(arguments):
         process.allow_large_images()
+        if arguments[:1] == ["train"] and arguments[1:]:
+            _require_train_extra()
     try:
         app(arguments, prog_name=name if alone else "scenetext")
     except SystemExit as stop:
@@ -116,6 +117,13 @@ def _run(name: str | None, alone: bool, arguments: Sequence[str]) -> int:
     finally:
         sys.stdout.flush()
     return 0
+
+
+def _require_train_extra() -> None:
+    """At once, and not after the labels have been read."""
+    for module in _TRAIN_EXTRA:
+        if find_spec(module) is None:
+            raise UsageError(f"training needs {module}: install scenetext[train]")
 
 
 def _load(module: str) -> Callable[..., Any]:
