@@ -117,6 +117,7 @@ def test_workers_need_nothing_that_only_some_builds_of_python_have(sh):
 
 
 def test_a_reader_that_leaves_early_ends_the_workers_quietly(sh):
+    sh("scenetext detect in --arrays")  # Any kernels compile now, and say so.
     done = sh("scenetext detect $(yes in | head -2000) --arrays --jobs 2 | head -1")
     assert (len(done.records), done.stderr) == (1, "")
 
