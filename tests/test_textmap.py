@@ -7,6 +7,7 @@ import shapely
 import scenetext
 from scenetext.core.geometry import Extent
 from scenetext.core.picture import Picture
+from scenetext.core.threads import helper_threads
 from scenetext.formats.truth import Region, Truth, rectangle
 from scenetext.scoring import score_polygons
 from scenetext.stages.textmap.channels import STRIDE, Channel
@@ -50,16 +51,17 @@ def test_a_curved_word_gets_an_outline_that_follows_it():
     assert np.abs(proposal.polygon[0] - polygon[0]).max() < 25
 
 
-@pytest.mark.parametrize("shape", [(1500, 2100), (5001, 90), (37, 45)])
+@pytest.mark.parametrize("shape", [(1500, 2100), (25001, 90), (37, 45)])
 def test_tiles_join_into_the_map_of_the_whole(shape):
     def blurring_network(pixels):
         assert pixels.shape[0] % 32 == pixels.shape[1] % 32 == 0
-        assert pixels.shape[0] * pixels.shape[1] < 800**2
+        assert pixels.shape[0] * pixels.shape[1] < 1200**2
         blurred = cv2.blur(pixels[..., 0], (25, 25))[::STRIDE, ::STRIDE]
         return np.stack([blurred] * len(Channel)).astype(np.float32)
 
     pixels = pictures.noise(*shape[::-1])
-    maps = compute_maps(blurring_network, Picture.of(pixels), 1.0, (0, 0, *shape[::-1]))
+    with helper_threads(2):
+        maps = compute_maps(blurring_network, Picture.of(pixels), 1.0, (0, 0, *shape[::-1]))
     whole = cv2.blur(pixels[..., 0], (25, 25))[::STRIDE, ::STRIDE]
     assert maps.cells.shape[1:] == whole.shape
     assert np.array_equal(maps.cells[0, :-4, :-4], whole[:-4, :-4])
@@ -133,3 +135,9 @@ def test_fused_gives_each_word_its_characters_and_their_colour():
 @pytest.mark.parametrize("pixels", [pictures.noise(640, 480), pictures.foliage(640, 480)])
 def test_texture_holds_no_words(pixels):
     assert scenetext.detect(pixels).words == []
+
+
+def test_a_picture_of_many_tiles_gives_the_same_bytes_on_any_number_of_cores(sh, tmp_path):
+    cv2.imwrite(str(tmp_path / "page.png"), pictures.prose(1400, 1000, 12, leading=5).pixels)
+    alone, shared = (sh(f"textmap page.png --detail 1 --jobs {jobs}") for jobs in (1, 3))
+    assert len(alone.records[0]["words"]) > 300 and alone.stdout == shared.stdout

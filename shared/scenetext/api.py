@@ -12,12 +12,14 @@ from scenetext.core.errors import InputError
 from scenetext.core.picture import Picture
 from scenetext.core.records import Record
 from scenetext.core.settings import Reading
+from scenetext.core.threads import helper_threads
 from scenetext.io.sources import new_record
 from scenetext.io.stills import still_from
 from scenetext.recipes import DEFAULT_RECIPE, steps_of
 from scenetext.run.inputs import Task, started_afresh, tasks_from, tasks_from_bytes
 from scenetext.run.pipeline import Overrides, recipe_calls, stage_call
 from scenetext.run.runner import run_tasks
+from scenetext.run.workers import default_jobs
 
 Source = str | os.PathLike[str] | bytes | np.ndarray | Image.Image
 """A path, an encoded image, a PIL image, or a grey, RGB or RGBA array (OpenCV's are BGR)."""
@@ -41,9 +43,13 @@ class Detector:
         self._calls = recipe_calls(self.recipe, options, read=read)
         self._reading = reading or Reading()
 
-    def detect(self, image: Source) -> Record:
-        """One image's record. Raises InputError if it cannot be read."""
-        return self._run(_only_task(image, self.recipe, self._reading))
+    def detect(self, image: Source, *, jobs: int = 0) -> Record:
+        """One image's record. Raises InputError if it cannot be read.
+
+        A large one is spread over `jobs` threads; 0 is one for each core.
+        """
+        with helper_threads((jobs or default_jobs()) - 1):
+            return self._run(_only_task(image, self.recipe, self._reading))
 
     __call__ = detect
 
@@ -72,9 +78,10 @@ def detect(
     reading: Reading | None = None,
     *,
     read: bool = False,
+    jobs: int = 0,
 ) -> Record:
     """Find the text in one image, and with `read` also read it."""
-    return Detector(recipe, options, reading, read=read).detect(image)
+    return Detector(recipe, options, reading, read=read).detect(image, jobs=jobs)
 
 
 def open_image(

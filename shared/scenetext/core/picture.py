@@ -1,6 +1,7 @@
 """An image's pixels as stages ask for them: any part, at any scale."""
 
 import math
+import threading
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
@@ -32,6 +33,7 @@ class Picture:
         """Where to look for text: the whole image, or the user's region."""
         self._decode = decode
         self._halvings: list[np.ndarray] = []
+        self._halving = threading.Lock()
 
     @classmethod
     def of(cls, pixels: np.ndarray) -> "Picture":
@@ -39,27 +41,29 @@ class Picture:
 
     def whole(self) -> np.ndarray:
         """All the pixels at full size, whatever `bounds` is. Read only."""
-        if not self._halvings:
-            self._halvings.append(self._decode())
-        pixels, size = self._halvings[0], (self.width, self.height)
+        pixels, size = self._halved(0), (self.width, self.height)
         return pixels if pixels.shape[1::-1] == size else cv2.resize(pixels, size)
+
+    def _halved(self, times: int) -> np.ndarray:
+        if times >= len(self._halvings):
+            with self._halving:  # Several threads may be sampling tiles.
+                if not self._halvings:
+                    self._halvings.append(self._decode())
+                while times >= len(self._halvings):
+                    larger = self._halvings[-1]
+                    even = larger[: larger.shape[0] & ~1, : larger.shape[1] & ~1]
+                    half = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
+                    self._halvings.append(half)
+        return self._halvings[times]
 
     def _level(self, scale: float) -> tuple[np.ndarray, float]:
         """The smallest halving with at least `scale`: bilinear sampling from it barely aliases."""
-        if not self._halvings:
-            self._halvings.append(self._decode())
-        index = 0
-        level_scale = 2.0 ** round(
-            math.log2(max(self._halvings[0].shape[:2]) / max(self.width, self.height))
-        )
-        while level_scale / 2 >= scale and min(self._halvings[index].shape[:2]) >= 2:
-            if index + 1 == len(self._halvings):
-                larger = self._halvings[index]
-                even = larger[: larger.shape[0] & ~1, : larger.shape[1] & ~1]
-                half = cv2.resize(even, None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
-                self._halvings.append(half)
-            index, level_scale = index + 1, level_scale / 2
-        return self._halvings[index], level_scale
+        times, level = 0, self._halved(0)
+        level_scale = 2.0 ** round(math.log2(max(level.shape[:2]) / max(self.width, self.height)))
+        while level_scale / 2 >= scale and min(level.shape[:2]) >= 2:
+            times, level_scale = times + 1, level_scale / 2
+            level = self._halved(times)
+        return level, level_scale
 
     def view(self, scale: float = 1.0, box: Sequence[float] | None = None) -> View:
         """The pixels of `box` (full-size coordinates, cut to `bounds`; default all). Read only."""

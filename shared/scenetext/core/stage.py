@@ -12,7 +12,7 @@ A family of stages is a package with two kinds of module:
 
 import json
 import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from types import SimpleNamespace
@@ -155,9 +155,9 @@ def check_number(
         raise UsageError(f"{flag_of(name)} must be at most {high:g}, not {value}")
 
 
-def check_applicable(stage: Stage, options: Any, given: Iterable[str], record: "Record") -> None:
+def check_applicable(stage: Stage, options: Any, given: Collection[str], record: "Record") -> None:
     """Refuse a value that a user gave, if it would have no effect on this record."""
-    unmet = {} if stage.is_own else unmet_conditions(options, record)
+    unmet = unmet_conditions(options, record) if given and not stage.is_own else {}
     for name in filter(unmet.__contains__, given):
         raise UsageError(
             f"`{stage.name} {flag_of(name)}` would have no effect here:"

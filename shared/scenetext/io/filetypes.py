@@ -27,6 +27,7 @@ _RECORD_SUFFIXES = (".jsonl", ".ndjson", ".json")
 _HEAD = 1024
 
 _JSON = re.compile(rb"(\xef\xbb\xbf)?\s*\{")
+_JPEG = b"\xff\xd8\xff"
 _TIFF = re.compile(rb"II[*+]\0|MM\0[*+]")
 _PDF = re.compile(rb"(\xef\xbb\xbf)?\s*%PDF-")
 _BINARY = re.compile(rb"[\0-\x08\x0e-\x1a]")
@@ -49,6 +50,8 @@ def kind_of_picture(file: Path | bytes) -> Kind | None:
     head = _head(file)
     if _PDF.match(head):
         return "pdf"
+    if head.startswith(_JPEG):  # The commonest file, and Pillow is slow to parse its header.
+        return "image"
     if not head or _JSON.match(head):  # A command that reads records may need no decoder.
         return None
     from scenetext.io.stills import kind_of_image

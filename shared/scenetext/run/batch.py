@@ -1,11 +1,11 @@
 """A stage command or `detect` from end to end: inputs, stages and record files."""
 
-import os
 import sys
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -64,8 +64,12 @@ def run_batch(
     if afresh:
         tasks = started_afresh(tasks, recipe)
     work: Callable[[Task], list[Snapshot]] = partial(_work, calls, bool(keep), arrays, timing)
+    jobs, forks = jobs or default_jobs(), False
+    # A pipe is not waited for until the output is known to be writable.
+    if jobs > 1 and sys.platform == "linux" and paths and kind_of(paths[0]) != "records":
+        forks, tasks = _has_more_stills_than(jobs, tasks)
     with ExitStack() as stack:
-        workers: int | Workers = jobs or default_jobs()
+        workers: int | Workers = jobs
         if scheduler is not None:
             from scenetext.run.cluster import cluster_workers, on_worker
 
@@ -73,10 +77,10 @@ def run_batch(
                 stack.enter_context(cluster_workers(scheduler)),
                 partial(on_worker, work),
             )
-        elif workers != 1 and sys.platform == "linux" and _are_many_stills(paths):
+        elif forks:
             from scenetext.run.processes import forked_workers
 
-            workers = stack.enter_context(forked_workers(jobs or default_jobs()))
+            workers = stack.enter_context(forked_workers(jobs))
         # Entered last to first, so that the main output is the last to look complete.
         opened = (open_records(file, reading.root, protected) for file in reversed(files))
         outputs = [stack.enter_context(stream) for stream in opened][::-1]
@@ -114,12 +118,18 @@ def _noted(
         task = following or next(tasks, None)
 
 
-def _are_many_stills(paths: Sequence[str]) -> bool:
-    """Records and frames cost too much to send to another process."""
-    if any(map(os.path.isdir, paths)):
-        return True
-    kinds = [kind_of(path) for path in paths[:2]]
-    return kinds == ["pdf"] or (len(kinds) > 1 and not {"records", "video"} & set(kinds))
+def _has_more_stills_than(count: int, tasks: Iterator[Task]) -> tuple[bool, Iterator[Task]]:
+    """Whether they start with more stills than that, and the same tasks again.
+
+    Records and frames cost too much to send to another process, and a few stills are better left
+    to threads, which can share the tiles of one.
+    """
+    first = []
+    for task in islice(tasks, count + 1):
+        first.append(task)
+        if task.origin is not None or task.frame is not None:
+            return False, chain(iter(first), tasks)
+    return len(first) > count, chain(iter(first), tasks)
 
 
 def _work(

@@ -4,12 +4,13 @@ import os
 import queue
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Executor, Future, wait
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple, TypeVar
 
 from scenetext.core.errors import RunError
+from scenetext.core.threads import thread_pool
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -49,7 +50,7 @@ def ordered_map(
     elif (jobs := jobs or default_jobs()) == 1:
         yield from map(function, items)
     else:
-        threads = ThreadPoolExecutor(jobs)
+        threads = thread_pool(jobs)
         try:
             yield from _windowed(function, items, Workers(threads, jobs))
         finally:

@@ -1,13 +1,15 @@
 """Run the network over part of a picture, in tiles so that memory stays bounded."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from itertools import product
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
 from scenetext.core.picture import Picture
+from scenetext.core.threads import spread
 from scenetext.stages.textmap.channels import STRIDE, Channel
 
 Network = Callable[[np.ndarray], np.ndarray]
@@ -16,7 +18,7 @@ Window = tuple[float, float, float, float]
 """Left, top, right, bottom in the full-size image."""
 
 _ALIGNMENT = 32
-_TILE_PIXELS = 640 * 640
+_TILE_PIXELS = 1024 * 1024
 _HALO = 64
 """Context that a tile shares with its neighbours. Tiles join as maps, so a seam cuts no word."""
 
@@ -37,13 +39,34 @@ class Maps(NamedTuple):
         return (points * self.scale - (self.left, self.top)) / STRIDE
 
 
-def _spans(length: int, longest: float) -> Iterator[tuple[int, int, int, int]]:
-    """Equal tiles along one axis: the range each one answers for, then the range that it sees."""
-    count = 1 if length <= longest + 2 * _HALO else math.ceil(length / longest)
+class _Span(NamedTuple):
+    """Along one axis, the range that a tile answers for, and the range that it sees."""
+
+    start: int
+    end: int
+    seen_start: int
+    seen_end: int
+
+
+def _spans(length: int, count: int) -> list[_Span]:
     step = math.ceil(length / count / _ALIGNMENT) * _ALIGNMENT
-    for start in range(0, length, step):
-        end = min(start + step, length)
-        yield start, end, max(start - _HALO, 0), min(end + _HALO, length)
+    return [
+        _Span(
+            start,
+            min(start + step, length),
+            max(start - _HALO, 0),
+            min(start + step + _HALO, length),
+        )
+        for start in range(0, length, step)
+    ]
+
+
+def _tiles(width: int, height: int) -> list[tuple[_Span, _Span]]:
+    """The grid of small enough tiles that has the shortest seams, since those are seen twice."""
+    fewest = math.ceil(width * height / _TILE_PIXELS)
+    grids = ((columns, math.ceil(fewest / columns)) for columns in range(1, fewest + 1))
+    columns, rows = min(grids, key=lambda grid: grid[0] * height + grid[1] * width)
+    return list(product(_spans(width, columns), _spans(height, rows)))
 
 
 def _run_padded(network: Network, pixels: np.ndarray) -> np.ndarray:
@@ -58,17 +81,20 @@ def compute_maps(network: Network, picture: Picture, scale: float, window: Windo
     left, top = math.floor(window[0] * scale), math.floor(window[1] * scale)
     width, height = max(round(window[2] * scale) - left, 1), max(round(window[3] * scale) - top, 1)
     cells = np.empty((len(Channel), -(-height // STRIDE), -(-width // STRIDE)), np.float32)
-    square = math.sqrt(_TILE_PIXELS)
-    tile_width = _TILE_PIXELS / min(height, square)
-    for y, end_y, seen_y, seen_end_y in _spans(height, _TILE_PIXELS / min(width, tile_width)):
-        for x, end_x, seen_x, seen_end_x in _spans(width, tile_width):
-            matrix = np.array([[1, 0, left + seen_x], [0, 1, top + seen_y]]) / scale
-            pixels = picture.sample(matrix, (seen_end_x - seen_x, seen_end_y - seen_y))
-            tile = _run_padded(network, pixels)[
-                :, (y - seen_y) // STRIDE :, (x - seen_x) // STRIDE :
-            ]
-            part = cells[:, y // STRIDE : -(-end_y // STRIDE), x // STRIDE : -(-end_x // STRIDE)]
-            part[:] = tile[:, : part.shape[1], : part.shape[2]]
+
+    def fill(tile: tuple[_Span, _Span]) -> None:
+        x, y = tile
+        matrix = np.array([[1, 0, left + x.seen_start], [0, 1, top + y.seen_start]]) / scale
+        pixels = picture.sample(matrix, (x.seen_end - x.seen_start, y.seen_end - y.seen_start))
+        seen = _run_padded(network, pixels)[
+            :, (y.start - y.seen_start) // STRIDE :, (x.start - x.seen_start) // STRIDE :
+        ]
+        part = cells[
+            :, y.start // STRIDE : -(-y.end // STRIDE), x.start // STRIDE : -(-x.end // STRIDE)
+        ]
+        part[:] = seen[:, : part.shape[1], : part.shape[2]]
+
+    spread(fill, _tiles(width, height))
     return Maps(cells, left, top, scale)
 
 
