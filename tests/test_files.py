@@ -3,6 +3,7 @@
 import io
 import wave
 import zipfile
+import zlib
 
 import numpy as np
 import pytest
@@ -110,6 +111,34 @@ def test_encrypted_and_damaged_pdfs_say_so(scan):
     ]:
         (task,) = pdf_tasks(content)
         assert task.record.error.startswith(f"-: {cause}")
+
+
+def pdf_of_picture(content, coding):
+    """A 64 x 64 grey picture that fills the page."""
+    page = "/Resources << /XObject << /P 5 0 R >> >>"
+    head, _, tail = typeset_pdf(size=(64, 64), page=page).partition(b"4 0 obj")
+    drawing = "64 0 0 64 0 0 cm /P Do"
+    objects = f"""4 0 obj << /Length {len(drawing)} >> stream\n{drawing}\nendstream endobj
+5 0 obj << /Subtype /Image /Width 64 /Height 64 /ColorSpace /DeviceGray /BitsPerComponent 8
+/Filter /{coding} /Length {len(content)} >> stream\n"""
+    return head + objects.encode() + content + b"\n" + tail[tail.index(b"endstream") :]
+
+
+@pytest.mark.parametrize("coding", ["DCTDecode", "FlateDecode", "JPXDecode"])
+def test_a_damaged_picture_in_a_sound_pdf_is_an_error_and_not_a_blank(coding):
+    grey, buffer = np.random.default_rng(0).integers(0, 100, (64, 64), np.uint8), io.BytesIO()
+    Image.fromarray(grey).save(buffer, "JPEG" if coding == "DCTDecode" else "JPEG2000")
+    sound = zlib.compress(grey) if coding == "FlateDecode" else buffer.getvalue()
+    assert ink_box(*pdf_tasks(pdf_of_picture(sound, coding), dpi=72)) == (0, 0, 64, 64)
+    for damaged in (sound[: len(sound) // 2], bytes(40) + sound[40:]):
+        with pytest.raises(InputError, match="damaged PDF: a picture on the page"):
+            pdf_tasks(pdf_of_picture(damaged, coding))[0].picture()
+
+
+def test_a_deflated_picture_that_was_flushed_but_never_closed_is_whole():
+    deflater = zlib.compressobj()
+    content = deflater.compress(bytes(64 * 64)) + deflater.flush(zlib.Z_SYNC_FLUSH)
+    assert ink_box(*pdf_tasks(pdf_of_picture(content, "FlateDecode"), dpi=72)) == (0, 0, 64, 64)
 
 
 def test_a_missing_page_fails_alone():

@@ -23,7 +23,7 @@ def decode_pixels(image: Image.Image, stream: BinaryIO) -> np.ndarray:
     """uint8 RGB of an image just opened from `stream`. Only a TIFF comes out turned upright."""
     tags, pixels = getattr(image, "tag_v2", {}), None
     if image.format in ("JPEG", "MPO"):
-        pixels = _strict_jpeg(image, _content(stream))
+        pixels = strict_jpeg(_content(stream))
     elif _has_deep_color(image):
         has_planes = tags.get(_TAG.PlanarConfiguration) == _SEPARATE_PLANES
         pixels = (_deep_planes if has_planes else _deep_color)(image, _content(stream))
@@ -57,16 +57,21 @@ def _content(stream: BinaryIO) -> bytes:
     return stream.read()
 
 
-def _strict_jpeg(image: Image.Image, content: bytes) -> np.ndarray | None:
-    """Straight into an array, and alert to damage that Pillow paints over. None: ask Pillow."""
+def strict_jpeg(content: bytes, least: int = 0) -> np.ndarray | None:
+    """Straight into an array, and alert to damage that Pillow paints over. None: ask Pillow.
+
+    With `least`, it is reduced as far as leaves that many pixels a side, which is quicker.
+    """
     try:
-        space = "CMYK" if image.mode == "CMYK" else "RGB"
-        pixels = simplejpeg.decode_jpeg(content, space, strict=True)
+        is_cmyk = simplejpeg.decode_jpeg_header(content)[2] in ("CMYK", "YCCK")
+        pixels = simplejpeg.decode_jpeg(
+            content, "CMYK" if is_cmyk else "RGB", min_height=least, min_width=least, strict=True
+        )
     except ValueError as error:
         if _JPEG_DAMAGE.search(str(error)) or _ends_before_its_data(content, str(error)):
             raise
         return None
-    return None if image.mode == "CMYK" else pixels
+    return None if is_cmyk else pixels
 
 
 def _ends_before_its_data(content: bytes, warning: str) -> bool:

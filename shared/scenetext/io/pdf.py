@@ -3,6 +3,7 @@
 import io
 import math
 import threading
+import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -11,12 +12,14 @@ import numpy as np
 import pypdfium2 as pdfium
 
 from scenetext.core.errors import InputError
+from scenetext.io.decoders import strict_jpeg
 from scenetext.io.stills import MAX_PIXELS, open_binary
 
 _POINTS_PER_INCH = 72
 _USUAL_DPI, _USUAL_PIXELS = 200, 25_000_000
 """A larger page is mostly a photograph stored at a pixel a point, and gets fewer dots an inch."""
 _ENCRYPTED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
+_CHUNK, _FLUSHED = 1 << 14, b"\0\0\xff\xff"
 _pdfium_lock = threading.Lock()
 """PDFium is not thread-safe, even across documents. So nothing of it outlives the lock."""
 
@@ -47,8 +50,34 @@ def render_page(file: Path | bytes, name: str, number: int, dpi: int) -> np.ndar
                 raise InputError(
                     f"{name}: {width}x{height} is over the limit of 256 megapixels; lower --dpi"
                 )
+            for picture in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]):
+                _check_picture(picture, name)
             with closing(page.render(scale, rev_byteorder=True)) as bitmap:
                 return np.array(bitmap.to_numpy())
+
+
+def _check_picture(picture: pdfium.PdfImage, name: str) -> None:
+    """PDFium leaves blank, without a word, whatever it cannot decode."""
+    filters, is_decodable = picture.get_filters(), False
+    try:
+        if filters[-1:] == ["DCTDecode"]:
+            is_decodable = strict_jpeg(bytes(picture.get_data(decode_simple=True)), 1) is not None
+        elif filters == ["FlateDecode"]:
+            _check_deflated(bytes(picture.get_data()))
+            is_decodable = True
+        if not is_decodable:
+            picture.get_bitmap().close()
+    except (ValueError, zlib.error, pdfium.PdfiumError) as error:
+        raise InputError(f"{name}: damaged PDF: a picture on the page: {error}") from error
+
+
+def _check_deflated(content: bytes) -> None:
+    """Some writers flush the stream and never close it, which loses nothing."""
+    inflater = zlib.decompressobj()
+    for start in range(0, len(content), _CHUNK):
+        inflater.decompress(content[start : start + _CHUNK])
+    if not inflater.eof and not content.rstrip(b"\r\n").endswith(_FLUSHED):
+        raise ValueError("it ends early")
 
 
 @contextmanager
