@@ -19,6 +19,10 @@ def to_rgb(image: Image.Image | np.ndarray) -> np.ndarray:
     sample = next(_bands(image, rows=1))
     has_alpha = sample.shape[2] in (2, 4)
     colors = slice(-1 if has_alpha else None)
+    # Screenshots mostly have an alpha channel that hides nothing, and blending is slow.
+    has_alpha = has_alpha and any(
+        _opacity(band[..., -1:].min(keepdims=True)) != 1 for band in _bands(image)
+    )
     levels = None if sample.dtype == np.uint8 else _levels(image, colors)
     backdrop = _backdrop(image, levels) if has_alpha else 0
     result, top = np.empty((height, width, 3), np.uint8), 0
