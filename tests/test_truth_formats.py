@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import math
 import zipfile
@@ -69,6 +71,17 @@ def regions(folder, content, name="gt_a.txt"):
 def test_one_word_however_it_was_saved(tmp_path, name, content):
     (word,) = regions(tmp_path, content, name)
     assert (word.polygon.tolist(), word.text, word.ignore) == (CORNERS, "Exit", False)
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+def test_icdar_2013_texts_survive_a_spreadsheet_that_split_them_at_commas(tmp_path, separator):
+    texts = ["Exit", "Essex,", "1,50", "a, b,c", ",", "a;b", "12"]
+    rows = [f'300, 200, 399, 229, "{text}"'.split(",") for text in texts]
+    saved = io.StringIO()
+    csv.writer(saved, delimiter=separator).writerows(
+        [*map(int, row[:4]), *row[4:], *[""] * (7 - len(row))] for row in rows
+    )
+    assert [word.text for word in regions(tmp_path, saved.getvalue())] == texts
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ Nothing in a row says where its numbers end and its text begins: `1,888` after f
 a price or a fifth corner. So the layout is settled once, from all the files of a set.
 """
 
+import csv
 import math
 import re
 from collections.abc import Iterator
@@ -235,8 +236,10 @@ def _polygon(row: LabelRow, layout: Layout) -> Region:
 def _text(row: LabelRow, count: int) -> str:
     """The rest of the row, less its quotes. ICDAR escapes inner ones, spreadsheets double them."""
     text = row.text_after(count)
-    if text.startswith('" ""'):  # A spreadsheet took ICDAR's `, "text"` as it stood, and quoted it.
-        text = text[2:].replace('""', '"').rstrip(_PADDING)[:-1]
+    if text.startswith('" ""'):
+        # A spreadsheet took the quotes of ICDAR's `, "text"` for letters, and split it at commas.
+        cells = next(csv.reader([text.rstrip(_PADDING)], delimiter=row.separator))
+        text = ",".join(cells).lstrip()
     bare = text.rstrip(_PADDING)
     if len(bare) >= 2 and bare[0] == bare[-1] == '"':
         return re.sub(r'\\(["\\])|"(")', lambda match: match[1] or match[2], bare[1:-1])
