@@ -1,4 +1,3 @@
-from importlib import resources
 from pathlib import Path
 from typing import Annotated
 
@@ -19,8 +18,10 @@ def command(
     """
     from scenetext.io.output import write_output
 
-    bundled = (resources.files("scenetext_tools") / "pictures").iterdir()
-    files = {output / file.name: file.read_bytes() for file in bundled}
+    folder = Path(__file__).with_name("pictures")
+    if not folder.is_dir():  # It is running from a clone.
+        folder = Path(__file__).parents[2] / "examples" / "pictures"
+    files = {output / name: (folder / name).read_bytes() for name in ("gt_signs.txt", "signs.jpg")}
     for path, content in files.items():
         if path.exists() and path.read_bytes() != content:
             raise UsageError(f"{path}: another file has that name; choose a folder with -o")
