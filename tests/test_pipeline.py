@@ -89,6 +89,8 @@ def test_an_option_without_effect_is_refused(ran, given, refusal):
 def test_a_recipes_options_are_refused_where_only_records_come(tmp_path):
     with pytest.raises(UsageError, match="--set has no effect on records"):
         each_picture(print, [tmp_path / "r.jsonl"], overrides={"textmap.size": 300})
+    with pytest.raises(UsageError, match="--recipe has no effect on records"):
+        each_picture(print, [tmp_path / "r.jsonl"], recipe="fused")
 
 
 def number_flags(command, path=()):

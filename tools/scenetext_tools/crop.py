@@ -4,8 +4,7 @@ from typing import Annotated, Literal
 import typer
 
 from scenetext.core.settings import Reading
-from scenetext.recipes import DEFAULT_RECIPE
-from scenetext_tools.options import Inputs, Jobs, Overrides, Recipe
+from scenetext_tools.options import ImageRecipe, Inputs, Jobs, Overrides
 
 
 def command(
@@ -22,7 +21,7 @@ def command(
         int,
         typer.Option(min=0, max=4096, help="Scale crops to this many pixels; 0 keeps their size."),
     ] = 0,
-    recipe: Recipe = DEFAULT_RECIPE,
+    recipe: ImageRecipe = None,
     overrides: Overrides = None,
     jobs: Jobs = 0,
     reading: Reading,

@@ -70,7 +70,7 @@ def command(
 
     if component is not None and show not in ("gradfeat", "clouds"):
         raise UsageError("--component goes with --show gradfeat or --show clouds")
-    recipe = recipe or _RECIPE_FOR.get(show, DEFAULT_RECIPE)
+    default = _RECIPE_FOR.get(show, DEFAULT_RECIPE)
     render = drawing(show, component)
     suffixes = (".png", *JPEG_SUFFIXES, ".mp4")
     destination = Destination(output, "draw", inputs or [], reading.root, suffixes)
@@ -85,8 +85,15 @@ def command(
         return encode(pixels, destination.suffix or ".png")
 
     changes = parse_overrides(overrides)
-    maps = map_overrides(recipe) if show == "maps" else None
+    maps = map_overrides(recipe or default) if show == "maps" else None
     results = each_picture(
-        unbounded(draw), inputs, reading, recipe=recipe, overrides=changes, implied=maps, jobs=jobs
+        unbounded(draw),
+        inputs,
+        reading,
+        recipe=recipe,
+        default_recipe=default,
+        overrides=changes,
+        implied=maps,
+        jobs=jobs,
     )
     save_drawings(results, destination)

@@ -7,7 +7,7 @@ import typer
 from scenetext.core.errors import UsageError
 from scenetext.core.settings import Reading
 from scenetext.recipes import DEFAULT_RECIPE
-from scenetext_tools.options import Inputs, Jobs, Overrides, Recipe
+from scenetext_tools.options import ImageRecipe, Inputs, Jobs, Overrides
 
 
 def command(
@@ -22,7 +22,7 @@ def command(
             min=0, max=100, help="Stroke widths to add to the ink. Raise it if a shadow remains."
         ),
     ] = 1.5,
-    recipe: Recipe = DEFAULT_RECIPE,
+    recipe: ImageRecipe = None,
     overrides: Overrides = None,
     jobs: Jobs = 0,
     reading: Reading,
@@ -41,13 +41,14 @@ def command(
     from scenetext.outputs.saving import Destination
     from scenetext.run.inputs import tasks_from
     from scenetext.run.pipeline import parse_overrides, recipe_calls
-    from scenetext.run.runner import check_overrides_apply
+    from scenetext.run.runner import check_detection_applies
 
     if reading.every > 1 or reading.fps is not None:
         raise UsageError("--every and --fps would leave the text in the frames between")
     suffixes = sorted({suffix for own in SUFFIXES.values() for suffix in own})
     destination = Destination(output, "erase", inputs or [], reading.root, suffixes)
     changes = parse_overrides(overrides)
-    check_overrides_apply(changes, inputs or [], reading)
+    check_detection_applies(recipe, changes, inputs or [], reading)
+    recipe = recipe or DEFAULT_RECIPE
     change = partial(erased, recipe_calls(recipe, changes), grow)
     save_copies(change, tasks_from(inputs or [], recipe, reading), destination, jobs)

@@ -5,8 +5,7 @@ import typer
 
 from scenetext.core.errors import RunError, UsageError, explain
 from scenetext.core.settings import Reading
-from scenetext.recipes import DEFAULT_RECIPE
-from scenetext_tools.options import Inputs, Jobs, Overrides, Recipe
+from scenetext_tools.options import ImageRecipe, Inputs, Jobs, Overrides
 
 
 def command(
@@ -26,7 +25,7 @@ def command(
         bool,
         typer.Option("--fixed-strings", "-F", help="Take marks such as $ . ( + as they stand."),
     ] = False,
-    recipe: Recipe = DEFAULT_RECIPE,
+    recipe: ImageRecipe = None,
     overrides: Overrides = None,
     jobs: Jobs = 0,
     reading: Reading,

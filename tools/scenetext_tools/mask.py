@@ -4,8 +4,7 @@ from typing import Annotated
 import typer
 
 from scenetext.core.settings import Reading
-from scenetext.recipes import DEFAULT_RECIPE
-from scenetext_tools.options import Inputs, Jobs, Overrides, Recipe
+from scenetext_tools.options import ImageRecipe, Inputs, Jobs, Overrides
 
 
 def command(
@@ -20,7 +19,7 @@ def command(
             min=0, max=100, help="Widen the ink by this many stroke widths; 0 is bare ink."
         ),
     ] = 1.5,
-    recipe: Recipe = DEFAULT_RECIPE,
+    recipe: ImageRecipe = None,
     overrides: Overrides = None,
     jobs: Jobs = 0,
     reading: Reading,

@@ -10,6 +10,7 @@ from typing import Annotated, Any
 import typer
 
 from scenetext.core.stage import check_number, check_options, flag_of
+from scenetext.recipes import DEFAULT_RECIPE
 
 Inputs = Annotated[
     list[str] | None,
@@ -29,9 +30,10 @@ Jobs = Annotated[
         "--jobs", "-j", min=0, max=256, help="Images to work on at once; 0: one a core, up to 8."
     ),
 ]
-Recipe = Annotated[
-    str,
-    typer.Option(help="The recipe to run on images: one of `scenetext recipes`, or a TOML file."),
+_RECIPE_HELP = "How to find text: a name from `scenetext recipes`, such as fast, or a TOML file."
+Recipe = Annotated[str, typer.Option(help=_RECIPE_HELP)]
+ImageRecipe = Annotated[
+    str | None, typer.Option(help=f"{_RECIPE_HELP} Not for records.  [default: {DEFAULT_RECIPE}]")
 ]
 Overrides = Annotated[
     list[str] | None,

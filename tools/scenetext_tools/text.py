@@ -1,12 +1,11 @@
 from scenetext.core.settings import Reading
-from scenetext.recipes import DEFAULT_RECIPE
-from scenetext_tools.options import Inputs, Jobs, Overrides, Recipe
+from scenetext_tools.options import ImageRecipe, Inputs, Jobs, Overrides
 
 
 def command(
     inputs: Inputs = None,
     *,
-    recipe: Recipe = DEFAULT_RECIPE,
+    recipe: ImageRecipe = None,
     overrides: Overrides = None,
     jobs: Jobs = 0,
     reading: Reading,

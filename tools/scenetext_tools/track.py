@@ -4,9 +4,8 @@ import typer
 
 from scenetext.core.errors import UsageError
 from scenetext.core.settings import Reading
-from scenetext.recipes import DEFAULT_RECIPE
 from scenetext.tracking.options import TrackOptions
-from scenetext_tools.options import Inputs, Jobs, Output, Overrides, Recipe
+from scenetext_tools.options import ImageRecipe, Inputs, Jobs, Output, Overrides
 
 
 def command(
@@ -21,7 +20,7 @@ def command(
         Literal["words", "lines"], typer.Option(help="Whose tracks the summary lists.")
     ] = "lines",
     options: TrackOptions,
-    recipe: Recipe = DEFAULT_RECIPE,
+    recipe: ImageRecipe = None,
     overrides: Overrides = None,
     jobs: Jobs = 0,
     reading: Reading,

@@ -12,10 +12,10 @@ from scenetext.core.picture import Picture
 from scenetext.core.records import Outlined, Record
 from scenetext.core.settings import Reading
 from scenetext.core.text import terminal_safe
-from scenetext.recipes import DEFAULT_RECIPE
+from scenetext.recipes import DEFAULT_RECIPE, steps_of
 from scenetext.run.inputs import Task, tasks_from
 from scenetext.run.pipeline import Call, Overrides, recipe_calls, stage_call
-from scenetext.run.runner import check_overrides_apply, detected, run_tasks
+from scenetext.run.runner import check_detection_applies, detected, run_tasks
 
 if TYPE_CHECKING:
     import regex
@@ -61,11 +61,13 @@ def read(task: Task, calls: Sequence[Call]) -> Picture:
 
 
 def read_inputs(
-    paths: Sequence[str], reading: Reading, recipe: str, overrides: Overrides, jobs: int
+    paths: Sequence[str], reading: Reading, recipe: str | None, overrides: Overrides, jobs: int
 ) -> Iterator[Record]:
     """A record with its text, or with an error, for each image, page, frame or record given."""
     detection = {key: value for key, value in overrides.items() if "read-words" not in key}
-    check_overrides_apply(detection, paths, reading)
+    sets_reader = recipe and any(step.stage.name == "read-words" for step in steps_of(recipe))
+    check_detection_applies(None if sets_reader else recipe, detection, paths, reading)
+    recipe = recipe or DEFAULT_RECIPE
     work = partial(_read_record, recipe_calls(recipe, overrides, read=True))
     results = run_tasks(work, tasks_from(paths, recipe, reading), jobs)
     return (record for record, _ in results)

@@ -27,7 +27,8 @@ def each_picture(
     paths: Iterable[str | Path] | None,
     reading: Reading | None = None,
     *,
-    recipe: str = DEFAULT_RECIPE,
+    recipe: str | None = None,
+    default_recipe: str = DEFAULT_RECIPE,
     overrides: Overrides | None = None,
     implied: Overrides | None = None,
     jobs: int = 0,
@@ -37,20 +38,22 @@ def each_picture(
 
     Images and videos go through the recipe first. Whatever fails, `function` included, yields an
     error record and None, and is logged as an error, which makes a command exit with 1.
-    `overrides` are the user's, and `implied` the command's own.
+    `recipe` and `overrides` are the user's; `default_recipe` and `implied` the command's own.
     """
     paths, reading = list(paths or ()), reading or Reading()
+    check_detection_applies(recipe, overrides, paths, reading)
+    recipe = recipe or default_recipe
     calls = recipe_calls(recipe, {**(implied or {}), **(overrides or {})}, read=read)
-    check_overrides_apply(overrides, paths, reading)
     work = partial(_detect_then, function, calls)
     return with_progress(run_tasks(work, tasks_from(paths, recipe, reading), jobs))
 
 
-def check_overrides_apply(
-    overrides: Overrides | None, paths: Iterable[str | Path], reading: Reading
+def check_detection_applies(
+    recipe: str | None, overrides: Overrides | None, paths: Iterable[str | Path], reading: Reading
 ) -> None:
-    if overrides and not reading.image_stdin and all(map(_holds_records, paths)):
-        raise UsageError("--set has no effect on records: give it to the command that makes them")
+    flag = "--recipe" if recipe else "--set" if overrides else None
+    if flag and not reading.image_stdin and all(map(_holds_records, paths)):
+        raise UsageError(f"{flag} has no effect on records: give it to the command that makes them")
 
 
 def _holds_records(path: str | Path) -> bool:
