@@ -1,29 +1,12 @@
-"""Which pixels are ink, going by the colour of the ground."""
+"""Which tone is the ink, in a picture that is cut to a row of text."""
 
 import cv2
 import numpy as np
-from numpy.typing import ArrayLike
 
-_FAINTEST = 0.45
-"""The faintest letter, as a share of its word's contrast."""
-_EDGE = 0.4
 _CLEARLY = 0.75
 """A tone with this share of a crop's border is its ground."""
 _LETTER = 0.65
 """The least share of a tight crop's height that a letter takes."""
-
-
-def ink_against(pixels: np.ndarray, ground: ArrayLike, contrast: float, side: float) -> np.ndarray:
-    """bool: the pixels nearly half as far from the ground as the strongest in a square of `side`.
-
-    So letters may differ in colour, and a thin minus that is drawn paler than its digits counts.
-    """
-    red, green, blue = cv2.split(cv2.absdiff(pixels, np.append(ground, 0.0)))
-    distance = cv2.max(cv2.max(red, green), blue)
-    peak = cv2.dilate(distance, np.ones((int(side) | 1,) * 2, np.uint8))
-    peak = cv2.max(peak, np.full_like(peak, max(_FAINTEST * contrast, 4)))
-    ink: np.ndarray = distance > cv2.convertScaleAbs(peak, alpha=_EDGE)
-    return ink
 
 
 def ground_of_crop(pixels: np.ndarray) -> tuple[np.ndarray, float]:

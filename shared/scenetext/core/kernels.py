@@ -1,8 +1,4 @@
-"""The decorator for pixel loops: compiled by numba, cached on disk, and free of the GIL.
-
-A kernel may call only kernels of its own module. The cache is keyed by that module's source and by
-its numeric constants, so it would not notice a change elsewhere, and would run stale code.
-"""
+"""The decorator for pixel loops: compiled by numba, cached on disk, and free of the GIL."""
 
 import hashlib
 import logging
@@ -20,12 +16,14 @@ from numba.core import event
 Function = TypeVar("Function", bound=Callable[..., object])
 
 log = logging.getLogger(__name__)
-_kernels: set[object] = set()
+_versions: dict[int, str] = {}
+"""By the id of each kernel: a digest of all that its machine code depends on."""
 
 
 def kernel(function: Function) -> Function:
     config: Any = numba.config
-    folder, callers_own = _folder_for(function), config.CACHE_DIR
+    imports = _digest_of_imports(function)
+    folder, callers_own = _prepared(f"{function.__module__}-{imports}"), config.CACHE_DIR
     # Left to itself, numba would write beside the source. The caller's own functions still may.
     config.CACHE_DIR = str(folder or "")
     try:
@@ -33,7 +31,7 @@ def kernel(function: Function) -> Function:
         compiled = jit(function)
     finally:
         config.CACHE_DIR = callers_own
-    _kernels.add(compiled)
+    _versions[id(compiled)] = imports + _digest_of_file(function.__code__.co_filename)
     return cast(Function, compiled)
 
 
@@ -60,11 +58,20 @@ def _candidates() -> Iterator[Path]:
         yield Path(tempfile.gettempdir()) / f"scenetext-{getattr(os, 'getuid', str)()}"
 
 
-def _folder_for(function: Callable[..., object]) -> Path | None:
-    """numba notices an edit to the module, but not to a constant that the module imports."""
-    constants = [item for item in function.__globals__.items() if isinstance(item[1], int | float)]
-    digest = hashlib.sha256(repr(constants).encode()).hexdigest()[:16]
-    return _prepared(f"{function.__module__}-{digest}")
+def _digest_of_imports(function: Callable[..., object]) -> str:
+    """numba notices an edit to the module, but not to a constant or a kernel that it imports."""
+    parts: list[object] = []
+    for name, value in function.__globals__.items():
+        if isinstance(value, int | float):
+            parts.append((name, value))
+        elif id(value) in _versions and value.__module__ != function.__module__:
+            parts.append(_versions[id(value)])
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+@cache
+def _digest_of_file(file: str) -> str:
+    return hashlib.sha256(Path(file).read_bytes()).hexdigest()
 
 
 @cache
@@ -85,7 +92,7 @@ def _say_compiling() -> None:
 
 class _Compiling(event.Listener):
     def on_start(self, started: event.Event) -> None:
-        if started.data["dispatcher"] in _kernels:
+        if id(started.data["dispatcher"]) in _versions:
             _say_compiling()
 
     def on_end(self, ended: event.Event) -> None:

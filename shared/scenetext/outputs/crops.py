@@ -5,7 +5,7 @@ from typing import Literal
 import cv2
 import numpy as np
 
-from scenetext.core.binarise import ground_of_crop, ink_against
+from scenetext.core.binarise import ground_of_crop
 from scenetext.core.geometry import extent_of, is_stack, length_and_height, text_height
 from scenetext.core.picture import Picture
 from scenetext.core.records import Item, Outlined, Record
@@ -15,7 +15,8 @@ from scenetext.outputs.shapes import polygon_of
 CropLevel = Literal["words", "lines", "chars"]
 _CONTEXT = 0.5
 """A wider margin, in heights, is asked for to see the surroundings, so they are left alone."""
-_PLAIN = 0.1
+_PLAIN, _INK = 0.1, 0.35
+"""Distances from the ground's colour, as shares of the contrast."""
 _FOREIGN_REACH = 0.4
 """Of the crop's height."""
 
@@ -62,8 +63,9 @@ def _without_next_lines(strip: np.ndarray) -> np.ndarray:
     In close-set type, descenders and the next line's ascenders overlap, so no margin avoids them.
     """
     ground, contrast = ground_of_crop(strip)
-    ink = ink_against(strip, ground, contrast, len(strip) / 6 + 2)
-    if not ink[[0, -1]].any() or np.median(abs(strip - ground).max(axis=2)) > _PLAIN * contrast:
+    distance = abs(strip - ground).max(axis=2)
+    ink = distance > _INK * contrast
+    if not ink[[0, -1]].any() or np.median(distance) > _PLAIN * contrast:
         return strip
     count, labels = cv2.connectedComponents(ink.view(np.uint8))
     labels = labels.astype(np.intp)

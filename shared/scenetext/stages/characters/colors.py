@@ -1,110 +1,110 @@
 """A word's ink on busy ground, from the colours of its likeliest characters."""
 
 import math
-from collections import defaultdict
-from collections.abc import Sequence
 
-import cv2
 import numpy as np
 
-from scenetext.core.geometry import is_stack, text_axes, thickness
 from scenetext.core.kernels import kernel
-from scenetext.core.picture import View
-from scenetext.core.records import Component, Word
-from scenetext.stages.stroke.growth import BACKGROUND, COLOR
+from scenetext.stages.characters.patches import RIM
+from scenetext.stages.stroke.growth import BACKGROUND, COLOR, INK_FIELDS
 
+BOX, SCORE, IS_LIGHT = INK_FIELDS, INK_FIELDS + 4, INK_FIELDS + 5
+"""A *candidate* is a row with a component's ink, and then these. Its box is in the view."""
 _FAINTEST, _LEAST_LIKELY = 0.35, 0.3
 """For a basic character, as shares of its word's usual contrast and best score."""
 
 
-def ink_by_colors(
-    view: View,
-    word: Word,
-    rim: np.ndarray,
-    components: Sequence[Component],
-    inks: np.ndarray,
-    tolerance: float,
-) -> np.ndarray | None:
-    """bool: the pixels less than `tolerance` of the way from ink to background.
-
-    Each goes by the nearest of the word's `components` that is a likely character; None if none is.
-    """
-    basic = _basic_characters(components, inks, word, cv2.mean(view.pixels, rim.view(np.uint8))[:3])
-    if not basic:
-        return None
-    boxes = np.array([components[position].box for position in basic])
-    centres = (boxes[:, :2] + boxes[:, 2:]) * (view.scale / 2) - (view.left, view.top)
-    along = text_axes(word.angle)[int(is_stack(word.polygon))]
-    order = np.argsort(places := centres @ along)
-    return _ink_map(view.pixels, along[0], along[1], places[order], inks[basic][order], tolerance)
-
-
-def _basic_characters(
-    components: Sequence[Component],
-    inks: np.ndarray,
-    word: Word,
-    rim: Sequence[float],
-) -> list[int]:
-    """The components to take colours from: likely characters, of the better supported polarity."""
-    (left, top, right, bottom), height = word.box, thickness(word.polygon)
-    votes: dict[str | None, dict[int, float]] = defaultdict(dict)
-    contrasts = {}
-    for position, ink in enumerate(inks.tolist()):
-        each = components[position]
-        width, tall = each.box[2] - each.box[0], each.box[3] - each.box[1]
-        across = min(each.box[2], right) - max(each.box[0], left)
-        down = min(each.box[3], bottom) - max(each.box[1], top)
-        if across > 0 and across * down >= 0.75 * width * tall and max(width, tall) > 0.3 * height:
-            color, background = ink[COLOR : COLOR + 3], ink[BACKGROUND : BACKGROUND + 3]
-            contrasts[position] = math.dist(color, background)
+@kernel
+def basic_characters(
+    candidates: np.ndarray, pixels: np.ndarray, zones: np.ndarray, corners: np.ndarray, size: float
+) -> np.ndarray:
+    """The candidates to take colours from: likely characters, of the better supported polarity."""
+    if not len(candidates):
+        return candidates
+    rim = _rim_color(pixels, zones)
+    contrasts, votes, totals = np.empty(len(candidates)), np.zeros(len(candidates)), np.zeros(2)
+    for at, each in enumerate(candidates):
+        contrasts[at] = _distance(each[COLOR:], each[BACKGROUND:])
+        width, height = each[BOX + 2] - each[BOX], each[BOX + 3] - each[BOX + 1]
+        inside = _overlap(each[BOX:], corners, 0) * _overlap(each[BOX:], corners, 1)
+        if inside >= 0.75 * width * height and max(width, height) > 0.3 * size:
             # The rim of a word is mostly background, whatever its holes and plate may score.
-            apart, near = math.dist(rim, color), math.dist(rim, background)
-            score = 0.5 if each.score is None else each.score
+            apart, near = _distance(rim, each[COLOR:]), _distance(rim, each[BACKGROUND:])
             unlike_rim = (apart / (apart + near + 1e-6)) ** 2
-            weight = min(math.sqrt(width * tall), height) * contrasts[position] * unlike_rim
-            votes[each.polarity][position] = (score + 0.02) * weight
-    best = max(votes.values(), key=lambda weights: sum(weights.values()), default={})
-    if not best or not (total := sum(best.values())):
-        return []
-    contrast = sum(contrasts[position] * weight for position, weight in best.items()) / total
-    score = max(components[position].score or 0 for position in best)
-    # A faint or unlikely one would let the background through for its stretch of the word.
-    return [
-        position
-        for position in best
-        if contrasts[position] >= _FAINTEST * contrast
-        and (components[position].score or 0) >= _LEAST_LIKELY * score
-    ]
+            weight = min(math.sqrt(width * height), size) * contrasts[at] * unlike_rim
+            votes[at] = (each[SCORE] + 0.02) * weight
+            totals[int(each[IS_LIGHT])] += votes[at]
+    is_light, contrast, score = int(totals[1] > totals[0]), 0.0, 0.0
+    for at, each in enumerate(candidates):
+        votes[at] *= each[IS_LIGHT] == is_light
+        if votes[at]:
+            contrast += contrasts[at] * votes[at] / totals[is_light]
+            score = max(score, each[SCORE])
+    basic, count = np.empty_like(candidates), 0
+    for at, each in enumerate(candidates):
+        for field in range(len(each)):
+            basic[count, field] = each[field]
+        # A faint or unlikely one would let the background through for its stretch of the word.
+        is_likely = contrasts[at] >= _FAINTEST * contrast and each[SCORE] >= _LEAST_LIKELY * score
+        count += votes[at] > 0 and is_likely
+    return basic[:count]
 
 
 @kernel
-def _ink_map(
-    image: np.ndarray,
-    cosine: float,
-    sine: float,
-    places: np.ndarray,
-    inks: np.ndarray,
-    tolerance: float,
+def _rim_color(pixels: np.ndarray, zones: np.ndarray) -> np.ndarray:
+    red = green = blue = count = 0
+    for y in range(0, len(zones), 2):
+        for x in range(0, zones.shape[1], 2):
+            if zones[y, x] == RIM:
+                red, green = red + pixels[y, x, 0], green + pixels[y, x, 1]
+                blue, count = blue + pixels[y, x, 2], count + 1
+    return np.array((red / max(count, 1), green / max(count, 1), blue / max(count, 1)))
+
+
+@kernel
+def _distance(one: np.ndarray, other: np.ndarray) -> float:
+    """Between the colours with which two rows begin."""
+    return math.sqrt((one[0] - other[0]) ** 2 + (one[1] - other[1]) ** 2 + (one[2] - other[2]) ** 2)
+
+
+@kernel
+def _overlap(box: np.ndarray, corners: np.ndarray, axis: int) -> float:
+    low = high = corners[0, axis]
+    for corner in corners:
+        low, high = min(low, corner[axis]), max(high, corner[axis])
+    return float(max(min(box[axis + 2], high) - max(box[axis], low), 0))
+
+
+@kernel
+def ink_by_colors(
+    image: np.ndarray, basic: np.ndarray, cosine: float, sine: float, tolerance: float
 ) -> np.ndarray:
+    """bool: the pixels less than `tolerance` of the way from ink to background.
+
+    Each goes by the basic character that is nearest in the direction (cosine, sine).
+    """
     rows, columns = image.shape[:2]
-    weights = np.empty((len(inks), 4), np.float32)
-    for i in range(len(inks)):
-        weights[i, 3] = 0
+    centres, places = np.empty(len(basic)), np.empty(len(basic))
+    for i, each in enumerate(basic):
+        centres[i] = (each[BOX] + each[BOX + 2]) * cosine + (each[BOX + 1] + each[BOX + 3]) * sine
+    weights = np.zeros((len(basic), 4), np.float32)
+    for i, at in enumerate(np.argsort(centres)):
+        places[i] = centres[at] / 2
         for c in range(3):
-            weights[i, c] = inks[i, BACKGROUND + c] - inks[i, COLOR + c]
-            weights[i, 3] += weights[i, c] * (inks[i, COLOR + c] + tolerance * weights[i, c])
-    ink = np.zeros((rows, columns), np.bool_)
+            weights[i, c] = basic[at, BACKGROUND + c] - basic[at, COLOR + c]
+            weights[i, 3] += weights[i, c] * (basic[at, COLOR + c] + tolerance * weights[i, c])
+    ink = np.empty((rows, columns), np.bool_)
     for y in range(rows):
-        x = i = 0
-        while x < columns:
-            along = x * cosine + y * sine
-            while i + 1 < len(places) and 2 * along > places[i] + places[i + 1]:
-                i += 1
-            while i > 0 and 2 * along < places[i - 1] + places[i]:
-                i -= 1
+        x = 0
+        for turn in range(len(basic)):
+            i = turn if cosine >= 0 else len(basic) - 1 - turn
+            end, following = columns, i + 1 if cosine >= 0 else i - 1
+            if turn + 1 < len(basic):
+                crossing = ((places[i] + places[following]) / 2 - y * sine) / (cosine or 1e-9)
+                end = int(min(max(crossing, x), columns))
             r, g, b, limit = weights[i, 0], weights[i, 1], weights[i, 2], weights[i, 3]
-            for u in range(np.uint32(x), np.uint32(min(x + 4, columns))):
-                shade = r * image[y, u, 0] + g * image[y, u, 1] + b * image[y, u, 2]
-                ink[y, u] = shade < limit
-            x += 4
+            colors, line = image[y, x:].reshape(-1), ink[y, x:end]
+            for u in range(len(line)):
+                line[u] = r * colors[3 * u] + g * colors[3 * u + 1] + b * colors[3 * u + 2] < limit
+            x = end
     return ink

@@ -4,11 +4,13 @@ import numpy as np
 
 from scenetext.core.geometry import STACK_ASPECT
 from scenetext.core.kernels import kernel
+from scenetext.stages.characters.contrast import dilated
 from scenetext.stages.grouping.spacing import capital_height, excess_gaps
-from scenetext.stages.stroke.regions import Regions
 
 OUTSIDE, RIM, CORE = 0, 1, 2
 """The zones of a view: beyond the word's outline, just within it, and along its middle."""
+_RIM_DEPTH = 0.22
+"""In thicknesses of the word."""
 _MIN_INSIDE, _MIN_CUT = 0.7, 0.4
 """The share inside the outline that makes any patch the word's, and a letter in its row."""
 _MIN_CORE = 0.25
@@ -29,10 +31,27 @@ _INK, _RULE = 1, 2
 _STRAY, _ACCENT, _BESIDE, _OWN = 0, 1, 2, 3
 
 
+@kernel
+def zones_of(inside: np.ndarray, thickness: float, is_cropped_tight: bool) -> np.ndarray:
+    """The zones of a view, from a uint8 map that is 1 inside the word's outline."""
+    radius = round(_RIM_DEPTH * thickness)
+    if is_cropped_tight:  # Or its stems would pass for rules.
+        inside = dilated(inside, radius // 2)
+    outside, flat = np.empty_like(inside), inside.reshape(-1)
+    zones = outside.reshape(-1)
+    for at in range(len(flat)):
+        zones[at] = 1 - flat[at]
+    near_outside = dilated(outside, radius).reshape(-1)
+    for at in range(len(flat)):
+        zones[at] = flat[at] + 1 - near_outside[at]
+    return outside
+
+
+@kernel
 def separate_characters(
-    ink: np.ndarray, zones: np.ndarray, frames: np.ndarray, *, with_marks: bool
-) -> Regions:
-    """The characters of a word, in order along it.
+    ink: np.ndarray, zones: np.ndarray, frames: np.ndarray, with_marks: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The points and spans of a word's characters, in order along it.
 
     `frames` has a row for the word and then for each neighbour: the cosine and sine of the
     direction in which it runs, and its box in that frame, in the pixels of the bool map `ink`.
@@ -42,32 +61,54 @@ def separate_characters(
     2. Patches above one another, such as an i and its dot, are one character.
     3. `with_marks`, the word runs on up to a space, over what its outline cut or just missed.
     """
-    start, top, end, bottom = frames[0, 2:].tolist()
-    size = min(bottom - top, end - start)
+    height = frames[0, 5] - frames[0, 3]
+    size = min(height, frames[0, 4] - frames[0, 2])
     least_area = max(_SPECK * size * size, 2.0)
     points, spans, boxes, inside = _patches(
         _unruled(ink, zones), zones, frames[0], least_area, with_marks, with_marks and size < _THIN
     )
-    if (
-        bottom - top > STACK_ASPECT * size
-        and ((boxes[:, 3] - boxes[:, 1])[inside > 0.5] < _LONE_LETTER * (bottom - top)).all()
-    ):  # Turn every frame a quarter, to look down the stack.
-        boxes = np.ascontiguousarray(boxes[:, [1, 2, 3, 0]] * (1, -1, 1, -1))
-        frames = np.ascontiguousarray(frames[:, [1, 0, 3, 4, 5, 2]] * (1, -1, 1, -1, 1, -1))
-    kinds = _kinds(boxes, inside, frames)
-    points, spans, boxes, is_own = _stacked(points, spans, boxes, kinds)
-    own = is_own.nonzero()[0].tolist()
-    first, last = (own[0], own[-1]) if own else (0, -1)
-    if 0 < last + 1 - first < len(boxes):
+    is_stack = height > STACK_ASPECT * size
+    for at in range(len(boxes)):
+        is_stack &= inside[at] <= 0.5 or boxes[at, 3] - boxes[at, 1] < _LONE_LETTER * height
+    if is_stack:
+        frames = frames.copy()
+        for frame in frames:
+            frame[0], frame[1] = frame[1], -frame[0]
+            _turn_down(frame[2:])
+        for box in boxes:
+            _turn_down(box)
+    points, spans, boxes, kinds = _stacked(points, spans, boxes, _kinds(boxes, inside, frames))
+    first, end = _up_to_spaces(boxes, kinds, size)
+    return points, spans[first:end]
+
+
+@kernel
+def _turn_down(box: np.ndarray) -> None:
+    """Put a box in the frame that is a quarter turn on, and so looks down a stack."""
+    box[0], box[1], box[2], box[3] = box[1], -box[2], box[3], -box[0]
+
+
+@kernel
+def _up_to_spaces(boxes: np.ndarray, kinds: np.ndarray, size: float) -> tuple[int, int]:
+    """The range of the word's own characters, and of those beside them up to a space."""
+    first, end = 0, len(boxes)
+    while end > 0 and kinds[end - 1] != _OWN:
+        end -= 1
+    while first < end and kinds[first] != _OWN:
+        first += 1
+    if 0 < end - first < len(boxes):
         height = max(capital_height(boxes), 0.6 * size)
-        excess = excess_gaps(boxes, height).tolist()
-        is_mark = (boxes[:, 2:] - boxes[:, :2]).min(axis=1) < 0.45 * height
-        allowed = np.where(is_mark, _MARK_GAP, _LETTER_GAP).tolist()
-        while first > 0 and excess[first - 1] < allowed[first - 1]:
+        excess = excess_gaps(boxes, height)
+        while first > 0 and excess[first - 1] < _allowed_gap(boxes[first - 1], height):
             first -= 1
-        while last < len(excess) and excess[last] < allowed[last + 1]:
-            last += 1
-    return Regions(points, spans[first : last + 1])
+        while end < len(boxes) and excess[end - 1] < _allowed_gap(boxes[end], height):
+            end += 1
+    return first, end
+
+
+@kernel
+def _allowed_gap(box: np.ndarray, height: float) -> float:
+    return _MARK_GAP if min(box[2] - box[0], box[3] - box[1]) < 0.45 * height else _LETTER_GAP
 
 
 @kernel
@@ -79,9 +120,9 @@ def _unruled(ink: np.ndarray, zones: np.ndarray) -> np.ndarray:
         x = 0
         while x < columns and ink[y, x]:
             x += 1
-        is_rule = x == columns and not (zones[y, 0] or zones[y, -1])
-        for x in range(columns):
-            kept[y + 1, x + 1] = _RULE if is_rule else ink[y, x]
+        is_rule, line = x == columns and not (zones[y, 0] or zones[y, -1]), kept[y + 1, 1:]
+        for column in range(columns):
+            line[column] = _RULE if is_rule else ink[y, column]
     for x in range(columns):
         y = 0
         while y < rows and ink[y, x]:
@@ -105,31 +146,32 @@ def _patches(
     Joining `diagonally` keeps the thin strokes of small print whole, but leaks on busy ground.
     """
     rows, columns = zones.shape
-    points, room = np.empty((zones.size, 2), np.int32), int(zones.size / least_area) + 1
+    points, room = np.empty((zones.size + 1, 2), np.int32), int(zones.size / least_area) + 1
     spans, boxes, shares = np.empty((room, 2), np.int64), np.empty((room, 4)), np.empty(room)
     used = count = 0
     for row in range(rows):
         column = 0
         while column < columns:
-            if ink[row + 1, column + 1] != _INK:
+            if ink[row + 1, np.uint64(column + 1)] != _INK:
                 column += 1
                 continue
             ink[row + 1, column + 1], points[used, 0], points[used, 1] = 0, column, row
             head, end, inside, core, escapes = used, used + 1, 0, 0, False
             is_ruled = False
             while head < end:
-                x, y = np.uint32(points[head, 0]), np.uint32(points[head, 1])
+                x, y = np.uint32(points[np.uint64(head), 0]), np.uint32(points[np.uint64(head), 1])
                 head += 1
                 inside += zones[y, x] != OUTSIDE
                 core += zones[y, x] == CORE
                 escapes |= not zones[y, x] and not (0 < x < columns - 1 and 0 < y < rows - 1)
                 for side in range(8 if diagonally else 4):
                     dx, dy = _NEIGHBOURS[side, 0], _NEIGHBOURS[side, 1]
-                    is_ruled |= ink[y + dy, x + dx] == _RULE
-                    if ink[y + dy, x + dx] == _INK:
-                        ink[y + dy, x + dx] = 0
-                        points[end, 0], points[end, 1] = x + dx - 1, y + dy - 1
-                        end += 1
+                    # Without a branch, which the processor could not predict.
+                    met, at = ink[y + dy, x + dx], np.uint64(end)
+                    ink[y + dy, x + dx] = met & _RULE
+                    points[at, 0], points[at, 1] = x + dx - 1, y + dy - 1
+                    end += met & _INK
+                    is_ruled |= met == _RULE
             escapes |= (is_ruled or not is_clean) and inside < _MIN_INSIDE * (end - used)
             if escapes and core >= _MIN_CORE * inside:
                 for at in range(used, end):  # Put back what is inside, for the scan to meet again.
@@ -199,7 +241,7 @@ def _kinds(boxes: np.ndarray, inside: np.ndarray, frames: np.ndarray) -> np.ndar
 def _stacked(
     points: np.ndarray, spans: np.ndarray, boxes: np.ndarray, kinds: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-    """Points, spans and boxes of characters in order, and whether each has a patch of the word."""
+    """Points, spans and boxes of characters in order, and the best kind of patch in each."""
     ordered, joined_spans = np.empty_like(points), np.empty_like(spans)
     joined, best = np.empty_like(boxes), np.zeros(len(boxes), np.int64)
     used, last = 0, -1
@@ -220,7 +262,7 @@ def _stacked(
             used += 1
         joined_spans[last, 1], best[last] = used, max(best[last], kinds[patch])
     count = last + (last < 0 or best[last] != _ACCENT)
-    return ordered, joined_spans[:count], joined[:count], best[:count] == _OWN
+    return ordered, joined_spans[:count], joined[:count], best[:count]
 
 
 @kernel

@@ -23,7 +23,7 @@ class Regions(NamedTuple):
         return cls(*_list_pixels(masks.windows, masks.starts, masks.pixels, frame))
 
     def masks(self, view: View) -> MaskBatch:
-        windows, starts, pixels = _paint(self.points, self.spans, view.left, view.top)
+        windows, starts, pixels = paint(self.points, self.spans, view.left, view.top)
         return MaskBatch(windows, np.full(len(starts), float(view.scale)), starts, pixels)
 
 
@@ -49,9 +49,10 @@ def _list_pixels(
 
 
 @kernel
-def _paint(
+def paint(
     points: np.ndarray, spans: np.ndarray, view_left: int, view_top: int
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The windows, starts and pixels of a `MaskBatch`."""
     windows, starts, used = np.empty((len(spans), 4), np.int32), np.empty(len(spans), np.int64), 0
     for index in range(len(spans)):
         left = right = points[spans[index, 0], 0]

@@ -12,22 +12,26 @@ from scenetext.core.mask_batch import MaskBatch
 from scenetext.core.picture import Picture, View
 from scenetext.core.records import Component, Record, Word
 from scenetext.stages.stroke.growth import COLOR, STROKE_WIDTH
+from scenetext.stages.stroke.widths import POLARITIES
 
-POLARITIES = ("dark", "light")
 _WORD_MARGIN = 0.25
 """The surroundings of a word that are looked at, in its heights."""
 _MAX_WORD_PIXELS = 4e6
 _FEW_WORDS = 30
+_LEAST_HEIGHT, _BUSY_HEIGHT = 12, 18
+"""Enough to find a word's colours, on plain and on busy ground. `cct` takes a closer look."""
+_TRACE = 0.15
+"""A polarity with a smaller share of what differs from a word's ground is noise or a halo."""
 
 
-def word_scale(word: Word, height: float, max_scale: float) -> float:
+def word_scale(word: Word, thickness: float, height: float, max_scale: float) -> float:
     """The power of two that makes the word between `height` and twice that.
 
     Pictures keep their halvings, so a view at such a scale needs no resampling.
     """
     left, top, right, bottom = word.box
     affordable = math.sqrt(_MAX_WORD_PIXELS / max((right - left) * (bottom - top), 1))
-    scale = min(2 * height / thickness(word.polygon), max_scale, affordable)
+    scale = min(2 * height / thickness, max_scale, affordable)
     return float(2.0 ** math.floor(math.log2(scale)))
 
 
@@ -37,19 +41,27 @@ def word_view(picture: Picture, word: Word, scale: float) -> View:
     return picture.view(scale, (left - margin, top - margin, right + margin, bottom + margin))
 
 
-def words_to_search(record: Record, picture: Picture) -> list[Word]:
-    """The words in which strokes are sought, to learn their colours.
+def words_to_search(record: Record, picture: Picture) -> Iterator[tuple[Word, View, Sequence[str]]]:
+    """The words in which strokes are sought to learn their colours, with views and polarities.
 
     A word on plain ground shows its colours without, which spares a page most of the work. Among
-    a few words that would save little, and leave the stroke stages nothing to show.
+    a few words that would leave the stroke stages nothing to show, so it only narrows the search.
     """
-    if len(record.words) <= _FEW_WORDS:
-        return record.words
-    return [
-        word
-        for word in record.words
-        if not ground_of(word_view(picture, word, word_scale(word, 40, 1)), word.polygon).is_plain
-    ]
+    if not record.words:
+        return
+    whole = picture.view()
+    for word in record.words:
+        size = thickness(word.polygon)
+        corners = np.array([(x - whole.left, y - whole.top) for x, y in word.polygon], float)
+        ground = ground_of(whole.pixels, corners, size)
+        if ground.is_plain and len(record.words) > _FEW_WORDS:
+            continue
+        height, polarities = _BUSY_HEIGHT, list(POLARITIES)
+        if ground.is_plain:
+            shares = {"dark": 1 - ground.lighter_share, "light": ground.lighter_share}
+            height, polarities = _LEAST_HEIGHT, [name for name in shares if shares[name] > _TRACE]
+        scale = word_scale(word, size, height, 2 if size < _LEAST_HEIGHT else 1)
+        yield word, word_view(picture, word, scale), polarities
 
 
 def sites(record: Record, picture: Picture, masks: MaskBatch) -> Iterator[tuple[View, list[int]]]:

@@ -1,7 +1,7 @@
 """The `swt` stage."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import cv2
 import numpy as np
@@ -10,11 +10,9 @@ from scenetext.core.mask_batch import MaskBatch, load_batch, store_batch
 from scenetext.core.picture import Picture, View
 from scenetext.core.records import Component, Record
 from scenetext.stages.stroke.options import SwtOptions
-from scenetext.stages.stroke.sites import POLARITIES, word_scale, word_view, words_to_search
-from scenetext.stages.stroke.widths import stroke_width_transform
+from scenetext.stages.stroke.sites import words_to_search
+from scenetext.stages.stroke.widths import POLARITIES, stroke_width_transform
 
-_WORD_HEIGHT = 18
-"""Enough to find a word's colours and polarity. `cct` takes the masks from a closer look."""
 _SMALLEST_SIDE = 16
 _FAINTER = 0.6
 """Halving averages the noise away, so each coarser level can afford fainter edges."""
@@ -23,15 +21,16 @@ _FAINTER = 0.6
 def run(record: Record, picture: Picture, options: SwtOptions) -> None:
     batches, widths, origins = [], [np.zeros(0)], []
     maps = _WidthMaps(record, options.size) if options.maps else None
-    for view, edge, word in _views(record, picture, options):
-        both = stroke_width_transform(
+    for view, edge, word, polarities in _views(record, picture, options):
+        found = stroke_width_transform(
             view.pixels,
+            polarities,
             blur=options.blur,
             edge=edge,
             tolerance=options.tolerance,
             max_width=options.max_width,
         )
-        for polarity, strokes in zip(POLARITIES, both, strict=True):
+        for polarity, strokes in zip(polarities, found, strict=True):
             batches.append(strokes.regions.masks(view))
             widths.append(strokes.mean_widths / view.scale)
             origins += [(polarity, word)] * len(strokes.mean_widths)
@@ -54,17 +53,17 @@ def run(record: Record, picture: Picture, options: SwtOptions) -> None:
 
 def _views(
     record: Record, picture: Picture, options: SwtOptions
-) -> Iterator[tuple[View, float, int | None]]:
-    """What to transform, each with its edge threshold and the id of its word."""
+) -> Iterator[tuple[View, float, int | None, Sequence[str]]]:
+    """What to transform, each with its edge threshold, the id of its word and its polarities."""
     if record.works_by_words():
-        for word in words_to_search(record, picture):
-            yield word_view(picture, word, word_scale(word, _WORD_HEIGHT, 2)), options.edge, word.id
+        for word, view, polarities in words_to_search(record, picture):
+            yield view, options.edge, word.id, polarities
         return
     left, top, right, bottom = picture.bounds
     scale = _fitting_scale(right - left, bottom - top, options.size)
     for level in range(options.levels):
         if level == 0 or min(right - left, bottom - top) * scale >= _SMALLEST_SIDE:
-            yield picture.view(scale), options.edge * _FAINTER**level, None
+            yield picture.view(scale), options.edge * _FAINTER**level, None, POLARITIES
         scale /= 2
 
 

@@ -1,6 +1,7 @@
 """The Stroke Width Transform (Epshtein et al. 2010; section 3.1 of the paper), on arrays."""
 
 import math
+from collections.abc import Sequence
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -10,6 +11,7 @@ import numpy as np
 from scenetext.core.kernels import kernel
 from scenetext.stages.stroke.regions import Regions
 
+POLARITIES = ("dark", "light")
 _ANGLES = 240
 """An edge map holds 0, or 1 + the gradient's direction in this many steps, or `_BORDER`."""
 _BORDER = 255
@@ -31,9 +33,15 @@ class Strokes(NamedTuple):
 
 
 def stroke_width_transform(
-    pixels: np.ndarray, *, blur: float, edge: float, tolerance: float, max_width: int
-) -> tuple[Strokes, Strokes]:
-    """Dark strokes and light strokes of a uint8 RGB image.
+    pixels: np.ndarray,
+    polarities: Sequence[str] = POLARITIES,
+    *,
+    blur: float,
+    edge: float,
+    tolerance: float,
+    max_width: int,
+) -> list[Strokes]:
+    """The strokes of each polarity in a uint8 RGB image.
 
     1. Find Canny edges, on whichever channel changes most, with thresholds 0.4 `edge` and `edge`.
     2. From each edge pixel cast a ray across the stroke. It counts if, within `max_width` pixels,
@@ -49,12 +57,12 @@ def stroke_width_transform(
     offsets = steps[0] + steps[1] * np.int32(edges.shape[1])
     slack = round(tolerance * _ANGLES / 360)
     found = []
-    for turn in (_ANGLES // 2, 0):
-        widths = np.zeros(edges.shape, np.uint8)
+    for polarity in polarities:
+        widths, turn = np.zeros(edges.shape, np.uint8), _ANGLES // 2 * (polarity == "dark")
         rays = _cast_rays(edges.ravel(), starts, offsets, lengths, turn, slack, widths.ravel())
         points, spans, means = _join_pixels(widths, rays)
         found.append(Strokes(Regions(points, spans), means, widths))
-    return found[0], found[1]
+    return found
 
 
 @cache
