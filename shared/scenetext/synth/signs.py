@@ -6,7 +6,7 @@ from random import Random
 
 import numpy as np
 
-from scenetext.synth import camera, paint
+from scenetext.synth import camera, paint, tokens
 from scenetext.synth.backdrops import add_distractor
 from scenetext.synth.canvas import Canvas
 from scenetext.synth.fonts import Fonts
@@ -17,6 +17,7 @@ from scenetext.synth.warp import bend, corners, random_angle, shift, transform, 
 
 SMALLEST_EM, LARGEST_EM = 13, 320
 SET_EM = 26, 110  # Text is set within these sizes, and then scaled: smooth, and not too slow.
+_POINTS_WAYS = 0.35  # The share of signs with an arrow or an icon beside each line.
 
 
 def street(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
@@ -114,7 +115,7 @@ def _set_lines(
     align = rng.choice((0, 0, 0.5, 0.5, 0.5, 1))
     gap = rng.choice((0.06, 0.12, 0.2, 0.3, 0.45, 0.8))
     first_size, bottom = style.size, 0.0
-    points_ways, before = rng.random() < 0.25, rng.random() < 0.4
+    points_ways, before = rng.random() < _POINTS_WAYS, rng.random() < 0.4
     for _ in range(count):
         if runs := style.line(rng, measure, rng.choice((1, 2, 3, 6))):
             shapes = [shape for run in runs for _, shape in run]
@@ -124,7 +125,7 @@ def _set_lines(
             if points_ways:
                 side = round(style.size * rng.uniform(0.7, 1.15))
                 mask = arrow(rng, side) if rng.random() < 0.7 else pictogram(rng, fonts, side)
-                space = style.size * rng.uniform(0.3, 1.6)
+                space = style.size * rng.choice((rng.uniform(0.1, 0.45), rng.uniform(0.3, 1.6)))
                 x = left - space - mask.shape[1] if before else left + width + space
                 galley.add_symbol(mask, x, baseline - 0.35 * style.size - len(mask) / 2)
             bottom = baseline + max(shape.top + shape.ink.shape[0] for shape in shapes)
@@ -145,15 +146,12 @@ def subtitles(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
     script = rng.choice((LATIN, fonts.pick_script(rng)))
     style = plain_style(rng, fonts, script, rng.randint(18, 40))
     galley = Galley()
-    for row in range(rng.randint(1, 3)):
-        runs = style.line(rng, canvas.width * rng.uniform(0.4, 0.8), rng.choice((0, 1, 3, 99, 99)))
-        if not runs or rng.random() < 0.2:
-            runs += style.spell_text(rng.choice(("I", "a", "No", "Oh", "1", "OK")))
-        if runs:  # Speech has more marks than signs have.
-            runs[-1] = runs[-1] + style.spell(
-                list(rng.choice(("", ".", ".", "...", "?", "!", ",")))
-            )
-        runs = style.spell_text(rng.choice(("", "", "-", "–"))) + runs
+    for row in range(rng.choice((1, 1, 2, 2, 3))):
+        runs = style.line(rng, canvas.width * rng.uniform(0.3, 0.6), rng.choice((0, 0, 1, 3, 99)))
+        for _ in range(rng.randint(0 if runs else 1, 2 if runs else 1)):
+            at = rng.randint(0, len(runs))
+            runs[at:at] = style.spell_text(tokens.spoken(rng))
+        runs = style.spell_text(rng.choice(("", "", "", "-", "-", "–"))) + runs
         galley.add_line(style, runs, -style.width(runs) / 2, row * style.size * 1.35)
     if block := galley.block(8, 6):
         height, width = block.ink.shape

@@ -19,18 +19,19 @@ def pictogram(rng: Random, fonts: Fonts, size: int) -> Pixels:
 
 
 def arrow(rng: Random, size: int) -> Pixels:
-    """With a solid or an open head, pointing one of eight ways."""
+    """Thin or bold, with a solid or an open head or a head alone, pointing one of eight ways."""
     mask = np.zeros((128, 128), np.uint8)
-    tail, neck, barb = rng.randint(8, 40), rng.randint(60, 88), rng.randint(22, 44)
+    tail, neck, barb = rng.randint(4, 40), rng.randint(56, 88), rng.randint(22, 52)
     head = np.array([[neck, 64 - barb], [116, 64], [neck, 64 + barb]])
-    width = rng.randint(7, 22)
-    if rng.random() < 0.5:
+    width = rng.choice((rng.randint(7, 14), rng.randint(10, 26)))
+    if rng.random() < 0.4:
         cv2.fillPoly(mask, [head], (255,))
     else:
         cv2.polylines(mask, [head - (width // 2, 0)], False, (255,), width)
-    cv2.rectangle(mask, (tail, 64 - width // 2), (100, 64 + width // 2), (255,), -1)
+    if rng.random() < 0.92:
+        cv2.rectangle(mask, (tail, 64 - width // 2), (104, 64 + width // 2), (255,), -1)
     turn = cv2.getRotationMatrix2D(
-        (64, 64), rng.choice((0, 90, 180, 270, 45 * rng.randrange(8))), 1
+        (64, 64), rng.choice((0, 0, 180, 180, 90, 270, 45 * rng.randrange(8))), 1
     )
     turned = cv2.warpAffine(mask, turn, (128, 128))
     return cv2.resize(turned, (size, size), interpolation=cv2.INTER_AREA)

@@ -103,6 +103,15 @@ def lone_mark(rng: Random) -> str:
     return rng.choice(rng.choice(("IIaaA1", string.ascii_letters, "&-–—+=/|*#%$<>:?•")))
 
 
+def spoken(rng: Random) -> str:
+    """Speech has shorter words than print, and more marks."""
+    name = _name(rng)
+    short = rng.choice(("I", "I", "I", "a", "A", "No", "Oh", "OK", "It", "If", "Hi", "So", "1"))
+    elided = rng.choice(("I'm", "I'll", "I'd", f"{name}'t", f"{rng.choice('odlOL')}'{name}"))
+    word = rng.choice((short, short, short, elided, name))
+    return word + rng.choice(("", "", ".", ".", "...", "...", "?", "!", ",", ",", "?!", "--"))
+
+
 def token(rng: Random) -> str:
     kinds = (count, amount, reference, address, secret, lone_mark)
     return rng.choices(kinds, (3, 4, 3, 2.5, 1, 4))[0](rng)

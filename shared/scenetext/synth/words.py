@@ -185,6 +185,8 @@ class WordRenderer:
     def _text(self, rng: Random, style: Style, medium: str) -> str:
         if rng.random() < (0.14 if medium == "sign" else 0.5):
             return self._token(rng, medium)
+        if rng.random() < 0.03:
+            return tokens.spoken(rng)
         word, kind = self._word(rng), rng.random()
         if style.case != "mixed":
             word = word.upper() if style.case == "upper" else word[0].upper() + word[1:]
@@ -209,6 +211,8 @@ class WordRenderer:
         size, text = style.size, self._text(rng, style, medium)
         if rng.random() < 0.07:
             text += " " + self._text(rng, style, medium)
+        elif rng.random() < 0.025:  # The words that a detector most often joins to the next.
+            text = f"{rng.choice(('a', 'I', 'A', 'It', 'of', 'in', 'to', '-', '&'))} {text}"
         if medium != "sign" and any(map(str.islower, text)) and rng.random() < 0.25:
             at = rng.randint(0, len(text))
             text = text[:at] + rng.choice(_EASILY_CONFUSED) + text[at:]
