@@ -37,7 +37,7 @@ def _placement(picture: _Picture, side: int, random: np.random.Generator) -> np.
     legible = np.flatnonzero(~labels.ignored)
     if len(legible) and random.random() < 0.85:
         word = random.choice(legible, p=labels.shortness[legible] / labels.shortness[legible].sum())
-        thickness = np.clip(random.lognormal(np.log(24), 0.62), 7, 170)
+        thickness = np.clip(random.lognormal(np.log(22.5), 0.62), 7, 170)
         if random.random() < 0.08:  # Too small to outline, but it must ask for a closer look.
             thickness = random.uniform(2.8, 7)
         scale = min(thickness / labels.thickness[word], random.uniform(0.95, 2.5))
