@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-_FEW = 150
+_FEW = 700
 """Up to this many boxes, comparing every pair beats loading and building a spatial index."""
 
 
@@ -11,9 +11,10 @@ def overlapping_pairs(boxes: ArrayLike) -> np.ndarray:
     """(m, 2) sorted index pairs, the lower first, of the (n, 4) boxes that overlap or touch."""
     boxes = np.asarray(boxes, float).reshape(-1, 4)
     if len(boxes) <= _FEW:
-        left, top, right, bottom = boxes.T
+        left, top, right, bottom = boxes.T.copy()
         reaches = (left[:, None] <= right) & (top[:, None] <= bottom)
-        lower, higher = (reaches & reaches.T).nonzero()
+        reaches &= (right[:, None] >= left) & (bottom[:, None] >= top)
+        lower, higher = np.divmod(np.flatnonzero(reaches), max(len(boxes), 1))
         return np.array([lower, higher]).T[lower < higher]
     import shapely
 

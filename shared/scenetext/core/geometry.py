@@ -44,8 +44,8 @@ class Extent(NamedTuple):
     def corners(self) -> np.ndarray:
         """(4, 2) image points, clockwise from the text's top left."""
         _, start, top, end, bottom = self
-        local = np.array([[start, top], [end, top], [end, bottom], [start, bottom]])
-        return local @ text_axes(self.angle)
+        local = np.array([start, top, end, top, end, bottom, start, bottom], float).reshape(4, 2)
+        return local @ text_axes(self.angle) if self.angle else local
 
 
 def text_axes(angle: float) -> np.ndarray:
@@ -65,8 +65,16 @@ def turn_between(one: Angles, other: Angles) -> Angles:
 
 def extent_of(points: ArrayLike, angle: float) -> Extent:
     """The smallest rectangle at `angle` that holds the points."""
-    local = np.asarray(points, float).reshape(-1, 2) @ text_axes(angle).T
-    along, down = local.T.tolist()  # They are mostly a few corners, for which lists are quicker.
+    # They are mostly a record's four corners, and level, for which lists are far quicker.
+    if isinstance(points, list) and isinstance(points[0], tuple):
+        along, down = zip(*points, strict=True)
+        if angle:
+            cosine, sine = math.cos(math.radians(angle)), math.sin(math.radians(angle))
+            along = tuple([x * cosine - y * sine for x, y in points])
+            down = tuple([x * sine + y * cosine for x, y in points])
+    else:
+        local = np.asarray(points, float).reshape(-1, 2)
+        along, down = (local @ text_axes(angle).T if angle else local).T.tolist()
     return Extent(angle, min(along), min(down), max(along), max(down))
 
 
@@ -145,10 +153,11 @@ def padded_ribbon(polygon: ArrayLike, margin: float, thickest: float = math.inf)
 
 def outline(points: np.ndarray, angle: float, width: int, height: int) -> Outline:
     """Round a polygon for a record, and bring it inside the image."""
-    polygon = [
-        (min(max(round(x), 0), width), min(max(round(y), 0), height)) for x, y in points.tolist()
-    ]
-    xs, ys = zip(*polygon, strict=True)
-    left, top = min(*xs, width - 1), min(*ys, height - 1)
-    box = (left, top, max(*xs, left + 1), max(*ys, top + 1))
+    xs, ys = points.round().astype(int).T.tolist()
+    box = min(xs), min(ys), max(xs), max(ys)
+    if not (0 <= box[0] < box[2] <= width and 0 <= box[1] < box[3] <= height):
+        xs, ys = np.clip([xs, ys], 0, [[width], [height]]).tolist()
+        left, top = min(*xs, width - 1), min(*ys, height - 1)
+        box = (left, top, max(*xs, left + 1), max(*ys, top + 1))
+    polygon = list(zip(xs, ys, strict=True))
     return Outline(box=box, polygon=polygon, angle=round(180 - (180 - float(angle)) % 360, 1) + 0.0)

@@ -42,13 +42,16 @@ def _heading(one: Word, other: Word) -> float:
 
 def _extent(words: Sequence[Word], own: Sequence[Extent], angle: float) -> Extent:
     """A word that is tilted a little off the line counts by its height, not by its corners."""
-    boxes = np.array([extent_of(word.polygon, angle)[1:] for word in words])
-    middles, heights = (boxes[:, 1] + boxes[:, 3]) / 2, boxes[:, 3] - boxes[:, 1]
-    for index, extent in enumerate(own):
-        if abs(turn_between(extent.angle, angle)) < _IN_LINE:
-            heights[index] = min(heights[index], extent.height)
-    top, bottom = (middles - heights / 2).min(), (middles + heights / 2).max()
-    return Extent(angle, boxes[:, 0].min(), top, boxes[:, 2].max(), bottom)
+    starts, tops, ends, bottoms = [], [], [], []
+    for word, extent in zip(words, own, strict=True):
+        seen = extent if extent.angle == angle else extent_of(word.polygon, angle)
+        is_in_line = abs(turn_between(extent.angle, angle)) < _IN_LINE
+        excess = max(seen.height - extent.height, 0) / 2 if is_in_line else 0
+        starts.append(seen.start)
+        tops.append(seen.top + excess)
+        ends.append(seen.end)
+        bottoms.append(seen.bottom - excess)
+    return Extent(angle, min(starts), min(tops), max(ends), max(bottoms))
 
 
 def _tightest(words: Sequence[Word], angles: Sequence[float]) -> tuple[np.ndarray, float]:

@@ -39,7 +39,7 @@ def _ribbon(contour: np.ndarray, margin: float, direction: float) -> tuple[np.nd
         spine, chord = spine[::-1].copy(), -chord
     along = np.gradient(spine, axis=0)
     along /= np.maximum(np.hypot(*along.T), 1e-6)[:, None]
-    half = cv2.contourArea(contour) / max(np.hypot(*np.diff(spine, axis=0).T).sum(), 1) / 2
+    half = cv2.contourArea(contour) / max(np.hypot(*np.diff(spine, axis=0).T).sum(), 4) / 2
     spine[0] -= margin * along[0]
     spine[-1] += margin * along[-1]
     down = along[:, ::-1] * (-1, 1) * (half + margin)
@@ -57,7 +57,7 @@ def _direction(heading: tuple[float, float], width: float, height: float, turn: 
 def grow_outline(
     contour: np.ndarray, margin: float, heading: tuple[float, float]
 ) -> tuple[np.ndarray, float]:
-    """A word's polygon and angle, from its core's float32 (n, 2) contour.
+    """A word's polygon and angle, from its core's contour, as OpenCV gives it.
 
     `heading` is the network's direction vector, short where it is unsure. It settles which of a
     rectangle's four sides is the top, and is all that there is to go on for a lone character.
@@ -66,7 +66,7 @@ def grow_outline(
     direction = _direction(heading, width, height, turn)
     can_bend = max(width, height) > 3.5 * margin and min(width, height) > 2.5 * margin
     if can_bend and cv2.contourArea(contour) < _STRAIGHT_FILL * width * height:
-        return _ribbon(contour, margin, direction)
+        return _ribbon(contour[:, 0].astype(np.float32), margin, direction)
     # Ascenders and descenders tilt the tightest rectangle, so it must be clearly the tightest.
     angles = [0.0] if abs(direction) < _LEVEL else []
     angles += [direction, direction + (45 - turn - direction) % 90 - 45]

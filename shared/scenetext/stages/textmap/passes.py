@@ -7,6 +7,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from scenetext.core.patches import patches_of
 from scenetext.core.picture import Picture
 from scenetext.stages.textmap.channels import SMALL_TEXT, STRIDE, Channel
 from scenetext.stages.textmap.maps import Maps, Network, Window, compute_maps, logit
@@ -21,6 +22,10 @@ _LARGE_TEXT = 48
 """Text thicker than this, in pixels as seen, is worth a coarser pass."""
 _PLAIN_ROW = 6
 """Once a row of strokes is this thick as seen, the network can tell for itself if it is text."""
+_CLEAR_ROW = 12
+"""And once it is this thick, its words need no closer look."""
+_PAGE_SHARE = 0.025
+"""A picture with this much of it under rows of strokes is taken for a page."""
 _BLOCK = 4
 """Finer passes are planned on blocks of this many cells a side."""
 _RUNS_OUT = logit(0.8)
@@ -50,9 +55,8 @@ def _shows_large_text(maps: Maps) -> bool:
 def _rectangles(wanted: np.ndarray) -> np.ndarray:
     """Disjoint (n, 4) boxes that cover a mask, which they are drawn into."""
     while True:
-        stats = cv2.connectedComponentsWithStats(wanted, connectivity=4)[2][1:]
-        boxes = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
-        if (stats[:, 2] * stats[:, 3] == stats[:, 4]).all():
+        _, boxes, areas = patches_of(wanted)
+        if ((boxes[:, 2:] - boxes[:, :2]).prod(axis=1) == areas).all():
             return boxes
         for left, top, right, bottom in boxes.tolist():
             wanted[top:bottom, left:right] = 1
@@ -88,6 +92,17 @@ def _finer_windows(seen: Pass, rows: np.ndarray, detail: float) -> Iterator[Wind
     near = cv2.dilate(small.view(np.uint8), np.ones((_BLOCK + 4,) * 2, np.uint8), anchor=(2, 2))
     for box in _rectangles(np.ascontiguousarray(near[::_BLOCK, ::_BLOCK])):
         yield _cut_to(maps.to_image(box.reshape(2, 2) * _BLOCK).ravel().tolist(), within)
+
+
+def _page_scale(rows: np.ndarray, area: float, doubled: float, finest: float) -> float:
+    """The second pass's scale. A page whose print would still be small skips to its last."""
+    thickness, length = np.sort(rows[:, 2:] - rows[:, :2], axis=1).T
+    if thickness @ length < _PAGE_SHARE * area:
+        return doubled
+    usual = np.quantile(thickness, 0.5, weights=length, method="inverted_cdf")
+    if usual * doubled > _CLEAR_ROW:
+        return doubled
+    return float(max(doubled, 0.9 * _CLEAR_ROW / usual, finest / _LEAST_GAIN))
 
 
 def _widened(maps: Maps, window: Window, bounds: Window) -> Window:
@@ -139,8 +154,9 @@ def scale_passes(network: Network, picture: Picture, options: TextmapOptions) ->
     if not options.detail:
         return
     level, scale, rows = [Pass(first, whole)], first.scale, stroke_rows(picture)
-    while level and finest > _LEAST_GAIN * scale:
-        scale = min(2 * scale, finest)
+    second = _page_scale(rows, width * height, 2 * scale, finest)
+    while level and finest / _LEAST_GAIN > scale:
+        scale = min(max(2 * scale, second), finest)
         wanted = [each for seen in level for each in _finer_windows(seen, rows, options.detail)]
         level = list(_finer_passes(network, picture, scale, wanted))
         yield from level

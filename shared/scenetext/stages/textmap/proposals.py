@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from scenetext.core.patches import patches_of
 from scenetext.stages.textmap.channels import SHRINK, STRIDE, Channel
 from scenetext.stages.textmap.maps import Maps, Window, logit, sigmoid
 from scenetext.stages.textmap.outlines import grow_outline
@@ -40,14 +41,14 @@ class Proposal:
 
 
 def _contour(probability: np.ndarray, threshold: float) -> np.ndarray | None:
-    """The outline of one core, in cells, to a quarter of a cell."""
+    """The outline of one core, through the centres of pixels as the network saw them."""
     fine = cv2.resize(probability, None, fx=STRIDE, fy=STRIDE, interpolation=cv2.INTER_LINEAR)
     contours, _ = cv2.findContours(
         (fine > threshold).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE
     )
-    if not contours:
-        return None
-    return (max(contours, key=cv2.contourArea)[:, 0].astype(np.float32) + 0.5) / STRIDE
+    if len(contours) > 1:
+        return max(contours, key=cv2.contourArea)
+    return contours[0] if contours else None
 
 
 def plain_thickness(width: int, height: int) -> float:
@@ -68,13 +69,12 @@ def read_proposals(
     Thin words in the `finer` windows are left to the passes that see those more closely.
     """
     inside = maps.cells[Channel.CORE] > logit(threshold)
-    count, labels, stats, _ = cv2.connectedComponentsWithStats(
-        inside.view(np.uint8), connectivity=4
-    )
-    if count == 1:
+    if not inside.any():
         return []
-    owner, values = labels[inside], maps.cells[:, inside]
-    probability = sigmoid(values[Channel.CORE])
+    labels, boxes, _ = patches_of(inside)
+    core, cells = sigmoid(maps.cells[Channel.CORE]), np.flatnonzero(inside)
+    owner, probability = labels.take(cells), core.take(cells)
+    values = maps.cells.reshape(len(Channel), -1).take(cells, axis=1)
     mass = np.maximum(np.bincount(owner, probability), 1e-6)
     logits = _CORE_SHARE * values[Channel.CORE] + (1 - _CORE_SHARE) * values[Channel.TEXT]
     mean_logit, log_thickness, cosine, sine, leftward = (
@@ -88,30 +88,28 @@ def read_proposals(
     for window in finer:
         left, top, right, bottom = maps.to_cells(np.reshape(window, (2, 2))).ravel().clip(min=0)
         refined[round(top) : round(bottom), round(left) : round(right)] = True
-    is_refined = (np.bincount(owner, probability * refined[inside]) > 0.9 * mass).tolist()
-    proposals = []
-    for label, (x, y, width, height, _) in enumerate(stats[1:].tolist(), start=1):
-        thickness = math.exp(log_thickness[label])
-        if is_refined[label] and thickness * STRIDE < _THIN:
+    is_refined = (np.bincount(owner, probability * refined.take(cells)) > 0.9 * mass).tolist()
+    proposals, outside = [], np.where(inside, 0, core)
+    for label, (x, y, right, bottom) in enumerate(boxes.tolist(), start=1):
+        seen = STRIDE * math.exp(log_thickness[label])
+        if is_refined[label] and seen < _THIN:
             continue
-        size = math.log(thickness * STRIDE / maps.scale / plain)
+        size = math.log(seen / maps.scale / plain)
         prior = _SIZE_PRIOR * min(max(size, -1), 2)
         if (score := 1 / (1 + math.exp(-mean_logit[label] - prior))) < min_score:
             continue
         left, top = max(x - 1, 0), max(y - 1, 0)
-        around = np.s_[top : y + height + 1, left : x + width + 1]
-        own = sigmoid(maps.cells[Channel.CORE][around])
-        own[inside[around] & (labels[around] != label)] = 0
-        contour = _contour(own, threshold)
+        around = np.s_[top : bottom + 1, left : right + 1]
+        contour = _contour(
+            np.where(labels[around] == label, core[around], outside[around]), threshold
+        )
         if contour is None:
             continue
-        heading = (cosine[label], sine[label])
-        polygon, angle = grow_outline(contour, SHRINK * thickness, heading)
-        polygon += (left, top)
-        polygon = maps.to_image(polygon).astype(np.float32)
+        polygon, angle = grow_outline(contour, SHRINK * seen, (cosine[label], sine[label]))
+        polygon += (maps.left + STRIDE * left + 0.5, maps.top + STRIDE * top + 0.5)
+        polygon = (polygon / maps.scale).astype(np.float32)
         xs, ys = polygon.T.tolist()
         box = min(xs), min(ys), max(xs), max(ys)
-        seen = thickness * STRIDE
         proposals.append(
             Proposal(polygon, box, angle, score, seen, maps.scale, leftward[label] > 0)
         )

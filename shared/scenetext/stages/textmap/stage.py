@@ -70,8 +70,9 @@ def run(record: Record, picture: Picture, options: TextmapOptions) -> None:
         _store_maps(record, passes[0].maps)
     proposals = _proposals(passes, picture, options)
     weigh_surroundings(proposals, picture)
+    low, high = np.array(picture.bounds, np.float32).reshape(2, 2)
     for found in merge_scales(proposals, options.min_score):
-        polygon = np.clip(found.polygon, picture.bounds[:2], picture.bounds[2:])
+        polygon = np.minimum(np.maximum(found.polygon, low), high)
         shape = outline(polygon, found.angle, record.width, record.height)
         score, leftward = round(found.score, 3), found.right_to_left
         words = record.words if found.score >= options.min_score else record.doubtful

@@ -9,6 +9,7 @@ from itertools import product
 import cv2
 import numpy as np
 
+from scenetext.core.patches import patches_of
 from scenetext.core.picture import Picture
 
 _WEAK_EDGE, _STRONG_EDGE = 24, 56
@@ -35,19 +36,20 @@ def _level_rows(grey: np.ndarray) -> np.ndarray:
     edged = ((steps > _WEAK_EDGE).view(np.uint32) != 0).view(np.uint8)
     bands = cv2.morphologyEx(edged, cv2.MORPH_CLOSE, _BRIDGE)
     bands = cv2.morphologyEx(bands, cv2.MORPH_OPEN, _LEAST_RUN)
-    stats = cv2.connectedComponentsWithStats(bands, connectivity=4)[2][1:]
-    length, thickness = (stats[:, 2:4] * _CELL).T
-    stats = stats[
+    _, boxes, areas = patches_of(bands)
+    length, thickness = ((boxes[:, 2:] - boxes[:, :2]) * _CELL).T
+    is_row = (
         (thickness >= _THINNEST)
         & (thickness <= _THICKEST)
         & (length >= _LEAST_ASPECT * thickness)
-        & (stats[:, 4] >= _LEAST_FILL * stats[:, 2] * stats[:, 3])
-    ]
-    boxes = np.hstack([stats[:, :2], stats[:, :2] + stats[:, 2:4]])
-    left, top, right, bottom = (boxes * (_CELL[0], 1, _CELL[0], 1)).T
-    sums = cv2.integral((steps > _STRONG_EDGE).view(np.uint8))
+        & (areas * _CELL.prod() >= _LEAST_FILL * length * thickness)
+    )
+    boxes, areas = boxes[is_row], areas[is_row]
+    left, top, right, bottom = boxes.T
+    strong_in_cell = np.bitwise_count((steps > _STRONG_EDGE).view(np.uint32))
+    sums = cv2.integral(strong_in_cell)
     strong = sums[bottom, right] - sums[bottom, left] - sums[top, right] + sums[top, left]
-    return boxes[strong >= _LEAST_STRONG_SHARE * _CELL[0] * stats[:, 4]] * np.tile(_CELL, 2)
+    return boxes[strong >= _LEAST_STRONG_SHARE * _CELL[0] * areas] * np.tile(_CELL, 2)
 
 
 def stroke_rows(picture: Picture) -> np.ndarray:

@@ -53,11 +53,11 @@ def _sure_neighbours(
     """For each box, how many sure ones of like size are within reach, its own rivals apart."""
     pairs = overlapping_pairs(boxes + reach * sizes[:, None] * (-1, -1, 1, 1))
     word, neighbour = np.vstack([pairs, pairs[:, ::-1]]).T
-    word, neighbour = word[is_sure[neighbour]], neighbour[is_sure[neighbour]]
-    centres = (boxes[word, :2] + boxes[word, 2:]) / 2
-    is_rival = ((boxes[neighbour, :2] < centres) & (centres < boxes[neighbour, 2:])).all(axis=1)
+    left, top, right, bottom = (side[neighbour] for side in boxes.T)
+    x, y = (middle[word] for middle in (boxes[:, :2] + boxes[:, 2:]).T / 2)
+    is_rival = (left < x) & (x < right) & (top < y) & (y < bottom)
     alike = abs(np.log(sizes[word] / sizes[neighbour])) < math.log(2)
-    return np.bincount(word[alike & ~is_rival], minlength=len(boxes))
+    return np.bincount(word[is_sure[neighbour] & alike & ~is_rival], minlength=len(boxes))
 
 
 def _second_opinions(boxes: np.ndarray, scales: np.ndarray, scores: np.ndarray) -> np.ndarray:
