@@ -12,6 +12,7 @@ from scenetext.core.picture import Picture
 from scenetext.stages.textmap.channels import SMALL_TEXT, STRIDE, Channel
 from scenetext.stages.textmap.maps import Maps, Network, Window, compute_maps, logit
 from scenetext.stages.textmap.options import TextmapOptions
+from scenetext.stages.textmap.sideways import is_mostly_steep, sureness, turned
 from scenetext.stages.textmap.stroke_rows import stroke_rows
 
 _FIRST_ENLARGEMENT = 1.5
@@ -134,26 +135,33 @@ def _finer_passes(
         ]
 
 
+def _overview(network: Network, picture: Picture, scale: float, size: int) -> list[Maps]:
+    """The whole picture; and again, more coarsely, if it has large text."""
+    left, top, right, bottom = whole = picture.bounds
+    seen = [compute_maps(network, picture, scale, whole)]
+    while (side := min(right - left, bottom - top) * seen[-1].scale) > _LARGE_TEXT and (
+        side > size or _shows_large_text(seen[-1])
+    ):
+        seen.append(compute_maps(network, picture, seen[-1].scale / 2, whole))
+    return seen
+
+
 def scale_passes(network: Network, picture: Picture, options: TextmapOptions) -> Iterator[Pass]:
-    """The whole picture; again, more coarsely, if it has large text; then the finer passes."""
+    """The overview, turned if the picture reads better so; then the finer passes."""
     whole = picture.bounds
     width, height = whole[2] - whole[0], whole[3] - whole[1]
     finest = min(options.max_scale, math.sqrt(_LEVEL_PIXELS / (width * height)))
-    first = compute_maps(
-        network, picture, min(first_scale(width, height, options.size), finest), whole
-    )
-    yield Pass(first, whole)
-
-    maps = first
-    while min(width, height) * maps.scale > _LARGE_TEXT and (
-        _shows_large_text(maps) or min(width, height) * maps.scale > options.size
-    ):
-        maps = compute_maps(network, picture, maps.scale / 2, whole)
-        yield Pass(maps, whole)
+    scale = min(first_scale(width, height, options.size), finest)
+    overviews = {network: _overview(network, picture, scale, options.size)}
+    if is_mostly_steep(overviews[network]):
+        for other in (turned(network, clockwise=False), turned(network, clockwise=True)):
+            overviews[other] = _overview(other, picture, scale, options.size)
+        network = max(overviews, key=lambda each: sureness(overviews[each]))
+    yield from (Pass(maps, whole) for maps in overviews[network])
 
     if not options.detail:
         return
-    level, scale, rows = [Pass(first, whole)], first.scale, stroke_rows(picture)
+    level, rows = [Pass(overviews[network][0], whole)], stroke_rows(picture)
     second = _page_scale(rows, width * height, 2 * scale, finest)
     while level and finest / _LEAST_GAIN > scale:
         scale = min(max(2 * scale, second), finest)

@@ -1,0 +1,40 @@
+"""A picture that lies on its side is turned for the network, which knows level text best."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+
+from scenetext.stages.textmap.channels import Channel
+from scenetext.stages.textmap.maps import Maps, Network
+
+_LEVEL_COSINE = 0.6
+_STEEP_SHARE = 0.5
+_CERTAIN = 5.0
+
+
+def turned(network: Network, *, clockwise: bool) -> Network:
+    """It sees pixels a quarter turned, and gives maps of them as they were."""
+    turn, sign = (cv2.ROTATE_90_CLOCKWISE, 1) if clockwise else (cv2.ROTATE_90_COUNTERCLOCKWISE, -1)
+
+    def run_turned(pixels: np.ndarray) -> np.ndarray:
+        cells = np.rot90(network(cv2.rotate(pixels, turn)), sign, axes=(1, 2))
+        cosine, sine = cells[[Channel.COSINE, Channel.SINE]]
+        cells[Channel.COSINE], cells[Channel.SINE] = sign * sine, -sign * cosine
+        return cells
+
+    return run_turned
+
+
+def is_mostly_steep(overview: Sequence[Maps]) -> bool:
+    cosines = np.concatenate(
+        [maps.cells[Channel.COSINE][maps.cells[Channel.TEXT] > -1] for maps in overview]
+    )
+    return bool((abs(cosines) < _LEVEL_COSINE).sum() > _STEEP_SHARE * len(cosines))
+
+
+def sureness(overview: Sequence[Maps]) -> float:
+    """The area of the words' cores at their best scale, weighted by their logits."""
+    return max(
+        float(maps.cells[Channel.CORE].clip(0, _CERTAIN).sum()) / maps.scale**2 for maps in overview
+    )
