@@ -1,9 +1,11 @@
+import cv2
 import numpy as np
 import pytest
 import shapely
 
 from scenetext.core.boxes import overlapping_pairs
 from scenetext.core.geometry import Extent, angle_of, extent_of, outline, text_axes
+from scenetext.core.patches import patches_of
 
 
 def test_positive_angles_rise_to_the_right():
@@ -51,3 +53,21 @@ def test_overlapping_pairs_are_those_of_a_full_comparison(count):
         if i < j and a[0] <= b[2] and b[0] <= a[2] and a[1] <= b[3] and b[1] <= a[3]
     ]
     assert overlapping_pairs(boxes).tolist() == expected
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_patches_are_measured_as_opencv_measures_them(seed):
+    random = np.random.default_rng(seed)
+    mask = random.random(random.integers(1, 60, 2)) < seed / 7
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(mask.view(np.uint8), connectivity=4)
+    patches = patches_of(mask)
+    assert np.array_equal(patches.labels, labels)
+    assert np.array_equal(patches.boxes[:, :2], stats[1:, :2])
+    assert np.array_equal(patches.boxes[:, 2:], stats[1:, :2] + stats[1:, 2:4])
+    assert np.array_equal(patches.areas, stats[1:, 4])
+
+
+@pytest.mark.parametrize("angle", [0, 17.5, -90, 180])
+def test_a_record_s_corners_and_an_array_have_the_same_extent(angle):
+    corners = [(3, 4), (50, 9), (48, 30), (1, 22)]
+    assert extent_of(corners, angle) == pytest.approx(extent_of(np.array(corners), angle))

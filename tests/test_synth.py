@@ -125,7 +125,7 @@ def test_a_thin_word_is_widened_about_its_ink():
 )
 def test_a_layout_keeps_its_words_apart_and_inside_its_area(layout):
     area, boxes = Area(20, 20, 480, 380), []
-    for seed in range(4):
+    for seed in range(8):
         rng, canvas = Random(seed), Canvas(np.zeros((400, 500, 3), np.uint8))
         sheet = Sheet(Fonts([]), 500, 400, (255, 255, 255), (0, 0, 0))
         getattr(layouts, layout)(rng, sheet, area, Style(LATIN, None, 16))

@@ -12,7 +12,11 @@ from scenetext.formats.truth import Region, Truth, rectangle
 from scenetext.scoring import score_polygons
 from scenetext.stages.textmap.channels import STRIDE, Channel
 from scenetext.stages.textmap.maps import Maps, compute_maps, logit
+from scenetext.stages.textmap.options import TextmapOptions
+from scenetext.stages.textmap.passes import scale_passes
 from scenetext.stages.textmap.proposals import read_proposals
+from scenetext.stages.textmap.sideways import turned
+from scenetext.stages.textmap.stage import _load
 from scenetext.training.textmap_targets import Target, draw_targets, labels_of
 
 
@@ -141,3 +145,34 @@ def test_a_picture_of_many_tiles_gives_the_same_bytes_on_any_number_of_cores(sh,
     cv2.imwrite(str(tmp_path / "page.png"), pictures.prose(1400, 1000, 12, leading=5).pixels)
     alone, shared = (sh(f"textmap page.png --detail 1 --jobs {jobs}") for jobs in (1, 3))
     assert len(alone.records[0]["words"]) > 300 and alone.stdout == shared.stdout
+
+
+def scales_seen(pixels):
+    passes = scale_passes(_load("textmap"), Picture.of(pixels), TextmapOptions())
+    return sorted({round(each.maps.scale, 2) for each in passes})
+
+
+def test_a_page_of_small_print_goes_straight_to_its_last_pass():
+    assert scales_seen(pictures.prose(760, 1000, 15).pixels) == [0.47, 1.38]
+
+
+@pytest.mark.parametrize("clockwise", [False, True])
+def test_a_turned_network_gives_maps_of_the_picture_as_it_stands(clockwise):
+    def sees_level_text(pixels):
+        cells = np.zeros((len(Channel), *pixels.shape[:2]), np.float32)
+        cells[Channel.CORE], cells[Channel.COSINE] = pixels[..., 0], 1
+        return cells
+
+    pixels = pictures.noise(64, 32)
+    cells = turned(sees_level_text, clockwise=clockwise)(pixels)
+    assert np.array_equal(cells[Channel.CORE], pixels[..., 0])
+    # What a clockwise turn makes level had been reading upward.
+    assert (cells[Channel.COSINE] == 0).all()
+    assert (cells[Channel.SINE] == (-1 if clockwise else 1)).all()
+
+
+@pytest.mark.parametrize("quarters", [1, 3])
+def test_a_page_on_its_side_loses_no_words(quarters):
+    page = pictures.prose(700, 400, 15)
+    words = scenetext.detect(np.rot90(page.pixels, quarters).copy(), "fast").words
+    assert len(words) == pytest.approx(len(page.boxes), rel=0.03)

@@ -12,7 +12,7 @@ from scenetext.core.picture import Picture
 from scenetext.stages.textmap.channels import SMALL_TEXT, STRIDE, Channel
 from scenetext.stages.textmap.maps import Maps, Network, Window, compute_maps, logit
 from scenetext.stages.textmap.options import TextmapOptions
-from scenetext.stages.textmap.sideways import is_mostly_steep, sureness, turned
+from scenetext.stages.textmap.sideways import is_mostly_steep, is_surer, turned
 from scenetext.stages.textmap.stroke_rows import stroke_rows
 
 _FIRST_ENLARGEMENT = 1.5
@@ -152,16 +152,16 @@ def scale_passes(network: Network, picture: Picture, options: TextmapOptions) ->
     width, height = whole[2] - whole[0], whole[3] - whole[1]
     finest = min(options.max_scale, math.sqrt(_LEVEL_PIXELS / (width * height)))
     scale = min(first_scale(width, height, options.size), finest)
-    overviews = {network: _overview(network, picture, scale, options.size)}
-    if is_mostly_steep(overviews[network]):
+    overview = _overview(network, picture, scale, options.size)
+    if is_mostly_steep(overview):
         for other in (turned(network, clockwise=False), turned(network, clockwise=True)):
-            overviews[other] = _overview(other, picture, scale, options.size)
-        network = max(overviews, key=lambda each: sureness(overviews[each]))
-    yield from (Pass(maps, whole) for maps in overviews[network])
+            if is_surer(seen := _overview(other, picture, scale, options.size), overview):
+                network, overview = other, seen
+    yield from (Pass(maps, whole) for maps in overview)
 
     if not options.detail:
         return
-    level, rows = [Pass(overviews[network][0], whole)], stroke_rows(picture)
+    level, rows = [Pass(overview[0], whole)], stroke_rows(picture)
     second = _page_scale(rows, width * height, 2 * scale, finest)
     while level and finest / _LEAST_GAIN > scale:
         scale = min(max(2 * scale, second), finest)

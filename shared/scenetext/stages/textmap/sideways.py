@@ -11,6 +11,8 @@ from scenetext.stages.textmap.maps import Maps, Network
 _LEVEL_COSINE = 0.6
 _STEEP_SHARE = 0.5
 _CERTAIN = 5.0
+_CLEARLY = 1.06
+"""Clean text is found alike either way up. It is then taken to read downward, as a stack does."""
 
 
 def turned(network: Network, *, clockwise: bool) -> Network:
@@ -33,7 +35,11 @@ def is_mostly_steep(overview: Sequence[Maps]) -> bool:
     return bool((abs(cosines) < _LEVEL_COSINE).sum() > _STEEP_SHARE * len(cosines))
 
 
-def sureness(overview: Sequence[Maps]) -> float:
+def is_surer(overview: Sequence[Maps], than: Sequence[Maps]) -> bool:
+    return _sureness(overview) > _CLEARLY * _sureness(than)
+
+
+def _sureness(overview: Sequence[Maps]) -> float:
     """The area of the words' cores at their best scale, weighted by their logits."""
     return max(
         float(maps.cells[Channel.CORE].clip(0, _CERTAIN).sum()) / maps.scale**2 for maps in overview
