@@ -133,3 +133,13 @@ def test_holes_of_any_size_are_filled_and_nothing_else_changes():
     inpaint(pixels, mask)
     assert np.array_equal(pixels[mask == 0], ramp[mask == 0])
     assert cv2.absdiff(pixels, ramp).max() < 20
+
+
+def test_a_hole_in_even_ground_takes_its_colour_and_one_in_a_ramp_follows_the_ramp():
+    mask = np.zeros((40, 200), np.uint8)
+    mask[15:25, 20:80] = mask[15:25, 120:180] = 255
+    ground = np.dstack([np.tile(np.arange(200, dtype=np.uint8).clip(100), (40, 1))] * 3)
+    pixels = np.where(mask[..., None], 255, ground).astype(np.uint8)
+    inpaint(pixels, mask)
+    assert np.array_equal(pixels[:, :100], ground[:, :100])
+    assert np.abs(pixels.astype(int) - ground).max() < 8

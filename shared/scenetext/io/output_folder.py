@@ -45,17 +45,28 @@ class OutputFolder:
 
         `ending` follows the stem, and the frame or page number unless `parts` is off.
         """
-        tail = (part_suffix(record.frame, record.page) if parts else "") + ending
+        return self.files(record, source, [ending], parts=parts)[0]
+
+    def files(
+        self, record: Record, source: Path, endings: Sequence[str], *, parts: bool = True
+    ) -> list[Path]:
+        """As `file`, in one transaction."""
+        suffix = part_suffix(record.frame, record.page) if parts else ""
+        tails = [suffix + ending for ending in endings]
         owner, wanted = self._owner(record, source), _stem(record)
-        if is_among(self.path / (wanted + tail), [source]):
+        if any(is_among(self.path / (wanted + tail), [source]) for tail in tails):
             raise InputError(f"{record.image}: would be overwritten; choose another output folder")
         with self.lock():
             stem = self._stem_of(owner, wanted)
-            name = next(n for s in _variants(stem) if self._take(n := s + tail, owner))
-        if name != wanted + tail and owner != self._last_renamed:
-            log.warning("%s: %s is taken, so writing %s", record.image, wanted + tail, name)
-            self._last_renamed = owner
-        return self.path / name
+            names = [
+                next(n for s in _variants(stem) if self._take(n := s + tail, owner))
+                for tail in tails
+            ]
+        for name, tail in zip(names, tails, strict=True):
+            if name != wanted + tail and owner != self._last_renamed:
+                log.warning("%s: %s is taken, so writing %s", record.image, wanted + tail, name)
+                self._last_renamed = owner
+        return [self.path / name for name in names]
 
     def earlier(self, record: Record, source: Path, ending: str) -> str | None:
         """The name that an earlier run gave to `record` with this ending, if it did."""

@@ -51,8 +51,8 @@ class _Update:
         self._surplus: set[str] = set()
 
     def add(self, record: Record, crops: Crops, source: Path) -> None:
-        for number, (item, content) in enumerate(crops, start=1):
-            path = self._folder.file(record, source, _ending(number))
+        paths = self._folder.files(record, source, [_ending(n + 1) for n in range(len(crops))])
+        for path, (item, content) in zip(paths, crops, strict=True):
             if path.exists():
                 self._replaced.append((path, self._replacements.write(content)))
             else:

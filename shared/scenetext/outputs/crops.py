@@ -11,6 +11,7 @@ from scenetext.core.picture import Picture
 from scenetext.core.records import Item, Outlined, Record
 from scenetext.core.straighten import straighten
 from scenetext.outputs.shapes import polygon_of
+from scenetext.outputs.tones import like_color
 
 CropLevel = Literal["words", "lines", "chars"]
 _CONTEXT = 0.5
@@ -63,9 +64,8 @@ def _without_next_lines(strip: np.ndarray) -> np.ndarray:
     In close-set type, descenders and the next line's ascenders overlap, so no margin avoids them.
     """
     ground, contrast = ground_of_crop(strip)
-    distance = abs(strip - ground).max(axis=2)
-    ink = distance > _INK * contrast
-    if not ink[[0, -1]].any() or np.median(distance) > _PLAIN * contrast:
+    ink = like_color(strip, ground, _INK * contrast) == 0
+    if not ink[[0, -1]].any() or like_color(strip, ground, _PLAIN * contrast).mean() < 255 / 2:
         return strip
     count, labels = cv2.connectedComponents(ink.view(np.uint8))
     labels = labels.astype(np.intp)

@@ -15,6 +15,8 @@ from scenetext.run.pipeline import Call
 from scenetext.run.runner import detected
 
 _RADIUS = 3
+_EVEN = 0.5
+"""Ground that varies by no more levels than this, as on screens and paper, needs no inpainting."""
 _MOST_PIXELS = 20_000
 """A larger hole is filled at a reduced size: the fill is smooth, and would take seconds."""
 
@@ -40,12 +42,15 @@ def inpaint(pixels: np.ndarray, mask: np.ndarray) -> None:
         step = math.ceil(math.sqrt(own / _MOST_PIXELS))
         box = window_around(contour, (_RADIUS + 2) * step, *mask.shape[::-1])
         window, hole = part(pixels, box), part(mask, box)
-        size = [math.ceil(side / step) for side in hole.shape[::-1]]
-        small, gone = [
-            cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in (window, hole)
-        ]
-        filled = cv2.inpaint(small, gone, _RADIUS, cv2.INPAINT_NS)
         inside = cv2.fillPoly(np.zeros_like(hole), [contour], (255,), offset=(-box[0], -box[1]))
-        np.copyto(
-            window, cv2.resize(filled, hole.shape[::-1]), where=(inside & hole)[..., None] > 0
-        )
+        np.copyto(window, _filled(window, hole, step), where=(inside & hole)[..., None] > 0)
+
+
+def _filled(window: np.ndarray, hole: np.ndarray, step: int) -> np.ndarray:
+    around = (hole == 0).view(np.uint8)
+    color, deviation = cv2.meanStdDev(window, mask=around)
+    if around.any() and deviation.max() <= _EVEN:
+        return np.full_like(window, color.ravel().round())
+    size = [math.ceil(side / step) for side in hole.shape[::-1]]
+    small, gone = [cv2.resize(each, size, interpolation=cv2.INTER_AREA) for each in (window, hole)]
+    return cv2.resize(cv2.inpaint(small, gone, _RADIUS, cv2.INPAINT_NS), hole.shape[::-1])

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from statistics import median
 from typing import TypeVar
 
 import cv2
@@ -15,11 +16,13 @@ from scenetext.core.records import Box, Component, Outlined, Record
 from scenetext.outputs.shapes import (
     component_pixels,
     fill,
+    paint_component,
     part,
     polygon_of,
     text_height,
     window_around,
 )
+from scenetext.outputs.tones import like_color, median_color
 
 THINNEST_STROKE = 3.5
 """Outlines and compression halos do not thin with the stroke, so growth has this floor."""
@@ -42,7 +45,7 @@ def text_mask(record: Record, picture: Picture, grow: float) -> np.ndarray:
     for item, members in _groups(record):
         height = text_height(item)
         widths = [member.stroke_width for member in members if member.stroke_width]
-        stroke = float(np.median(widths)) if widths else height * STROKE_SHARE
+        stroke = median(widths) if widths else height * STROKE_SHARE
         radius = grow * max(stroke, THINNEST_STROKE)
         reach = radius + 1 + (1.5 * height if isinstance(item, Outlined) else 0)
         window = window_around(polygon_of(item), reach, record.width, record.height)
@@ -98,9 +101,7 @@ def _word_ink(
         return outline
     ink = np.zeros_like(outline)
     for member in members:
-        box = window_around(np.subtract(member.box, window[:2] * 2), 0, *ink.shape[::-1])
-        place = tuple(np.add(box, window[:2] * 2).tolist())
-        part(ink, box)[:] |= component_pixels(member, masks.get(member.id), place)
+        paint_component(ink, window, member, masks.get(member.id))
     separated = ink.any() and all(member.id in masks for member in members)
     if not separated or not (outline & ~ink).any():
         dark, light = _two_tones(pixels[outline])
@@ -108,7 +109,7 @@ def _word_ink(
             word, pixels, window, light, dark
         )
         return outline | ink | marks
-    color, ground = (np.median(pixels[where], axis=0) for where in (ink, outline & ~ink))
+    color, ground = (median_color(pixels, where) for where in (ink, outline & ~ink))
     ink |= _marks(word, pixels, window, color, ground)
     return ink | _bare_stretches(word, outline, ink)
 
@@ -123,23 +124,22 @@ def _marks(
     word: Outlined, pixels: np.ndarray, window: Box, color: np.ndarray, ground: np.ndarray
 ) -> np.ndarray:
     """Patches of the ink's colour in and beside a word: dots, commas, accents, missed letters."""
-    tolerance = max(0.45 * np.abs(color.astype(int) - ground).max(), 8)
-    alike = cv2.inRange(pixels, color - float(tolerance), color + float(tolerance))
+    alike = like_color(pixels, color, max(0.45 * np.abs(color.astype(int) - ground).max(), 8))
     _, labels, stats, _ = cv2.connectedComponentsWithStats(alike)
     height = text_height(word)
     reach = extent_of(polygon_of(word), word.angle).padded(*np.multiply(MARK_REACH, height))
     near = np.zeros_like(alike)
     fill(near, reach.corners() - window[:2])
     wanted = stats[:, 2:4].max(axis=1) <= 1.4 * height
-    wanted[labels[near == 0]] = False
+    wanted[labels[near < alike // 255]] = False
     wanted[0] = False
-    found: np.ndarray = wanted[labels]
+    found: np.ndarray = wanted.take(labels)
     return found
 
 
 def _bare_stretches(word: Outlined, outline: np.ndarray, ink: np.ndarray) -> np.ndarray:
     """The parts of the outline that lie far, along the word, from any ink."""
-    rows, columns = np.nonzero(outline)
+    rows, columns = np.divmod(np.flatnonzero(outline), outline.shape[1])
     along = np.column_stack([columns, rows]) @ text_axes(word.angle)[0]
     steps = (along - along.min()).astype(int)
     inked = np.bincount(steps, ink[rows, columns]) > 0

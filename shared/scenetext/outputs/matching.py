@@ -109,6 +109,8 @@ def _near_matches(
 ) -> Iterator[set[int]]:
     tried = set()
     for match in pattern.finditer(spelling.text, overlapped=True):
+        if len(match[0]) < min(least, EVIDENCE_INSIDE_WORD):
+            continue
         words = spelling.words_in(*match.span())
         needed = EVIDENCE_INSIDE_WORD if spelling.cuts_a_word(*match.span()) else least
         if len(match[0]) >= needed and taken.isdisjoint(words) and (needed, *words) not in tried:

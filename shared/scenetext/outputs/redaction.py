@@ -7,6 +7,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import cv2
+import msgspec
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -223,7 +224,7 @@ def _rows_of_print(picture: Picture) -> np.ndarray:
 def _add_missed_rows(record: Record, picture: Picture) -> None:
     """As words, so that print which the recipe passed over is either read or covered."""
     known = np.zeros((record.height, record.width), np.uint8)
-    for polygon in covers(record, 0.2):
+    for polygon in covers(msgspec.structs.replace(record, components=[]), 0.2):
         fill(known, polygon)
     for row in _rows_of_print(picture):
         if _bare_share(known, row) > BARE_SHARE:

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from operator import sub
 
 import cv2
 import numpy as np
@@ -23,14 +24,14 @@ def polygon_of(item: Item) -> np.ndarray:
 
 def text_height(item: Item) -> float:
     """The letters' height, which for a curve or a stack is less than the outline's."""
-    return geometry.text_height(polygon_of(item))
+    return geometry.text_height(item.polygon if isinstance(item, Outlined) else polygon_of(item))
 
 
 def window_around(points: ArrayLike, reach: float, width: int, height: int) -> Box:
     """The pixels within `reach` of the points' box, cut to the image. May be empty."""
-    corners = np.asarray(points, float).reshape(-1, 2)
-    left, top = (corners.min(axis=0) - reach).clip(0, (width, height)).tolist()
-    right, bottom = (corners.max(axis=0) + reach).clip(0, (width, height)).tolist()
+    xs, ys = np.asarray(points).reshape(-1, 2).T.tolist()  # For so few, lists are quicker.
+    left, right = (min(max(x, 0), width) for x in (min(xs) - reach, max(xs) + reach))
+    top, bottom = (min(max(y, 0), height) for y in (min(ys) - reach, max(ys) + reach))
     return math.floor(left), math.floor(top), math.ceil(right), math.ceil(bottom)
 
 
@@ -53,13 +54,18 @@ def trace(
 
 def component_pixels(component: Component, mask: Mask | None, window: Box) -> np.ndarray:
     """Its ink within `window`, as bool. Without a mask, all of its box."""
-    left, top, right, bottom = component.box
     ink = np.zeros((window[3] - window[1], window[2] - window[0]), bool)
-    shared = np.r_[np.maximum((left, top), window[:2]), np.minimum((right, bottom), window[2:])]
-    if (shared[2:] > shared[:2]).all():
-        own = part(mask.filling(component.box), shared - (left, top) * 2) if mask else True
-        part(ink, shared - window[:2] * 2)[:] = own
+    paint_component(ink, window, component, mask)
     return ink
+
+
+def paint_component(ink: np.ndarray, window: Box, component: Component, mask: Mask | None) -> None:
+    """Add it to `ink`, a bool array of the `window`."""
+    box = component.box
+    shared = [*map(max, box[:2], window[:2]), *map(min, box[2:], window[2:])]
+    if shared[0] < shared[2] and shared[1] < shared[3]:
+        own = part(mask.filling(box), [*map(sub, shared, box[:2] * 2)]) if mask else True
+        part(ink, [*map(sub, shared, window[:2] * 2)])[:] |= own
 
 
 def _centres(points: np.ndarray) -> np.ndarray:
