@@ -1,4 +1,4 @@
-"""Our recipes beside their peers, in time and in accuracy, on photographs and on forms."""
+"""Our recipes beside their peers, in time and in accuracy, on photographs and documents."""
 
 import sys
 from collections import defaultdict
@@ -8,7 +8,7 @@ from statistics import median_low
 from typing import NamedTuple
 
 from accuracy import scores_of
-from timing import Cost, output_of, pipe_for, quoted, run_together, table
+from timing import Cost, output_of, pipe_for, python_for, quoted, run_together, table
 
 PEERS = ("ppocr-v4", "ppocr-v6", "ppocr-v6 --read", "opencv-swt")
 PEER_PACKAGES = (
@@ -29,6 +29,7 @@ class Course(NamedTuple):
     protocols: tuple[str, ...]
     baseline: str
     """The peer that speeds are relative to. With reading it is always PP-OCRv6."""
+    times_one_image: bool = True
 
     def baseline_for(self, name: str) -> str:
         return "ppocr-v6 --read" if name.endswith("--read") else self.baseline
@@ -48,12 +49,18 @@ def forms(data: Path) -> Course:
     return Course("forms", folder, images[:_FORMS], ("deteval", "coverage"), "ppocr-v6")
 
 
+def generated(name: str, folder: Path) -> Course:
+    images = sorted((folder / "images").iterdir())
+    return Course(f"the {name}", folder, images, ("deteval", "coverage"), "ppocr-v6", False)
+
+
 class Result(NamedTuple):
     name: str
     scores: dict[str, dict[str, float]]
     batch: Cost
-    single: Cost
+    single: Cost | None
     pipe: Cost | None
+    python: Cost | None
 
 
 def install_peers(environment: Path) -> Path:
@@ -77,13 +84,13 @@ class Entrant(NamedTuple):
 
 
 def _results_path(name: str, course: Course, folder: Path) -> Path:
-    return folder / f"{course.name}-{name.replace(' -', '')}"
+    return folder / f"{course.name.split()[-1]}-{name.replace(' -', '')}"
 
 
 def recipe_entrant(name: str, course: Course, folder: Path) -> Entrant:
     results = _results_path(f"{name}.jsonl", course, folder)
     detect = quoted("scenetext", "detect", "--jobs", 2, "--recipe", *name.split())
-    run_together(f"{detect} {quoted(*course.images[:8])}")  # Compiles the kernels.
+    run_together(f"{detect} {quoted(*course.images[:1])}")  # Compiles the kernels.
     batch = f"{detect} {quoted(*course.images, '-o', results)}"
     return Entrant(name, f"{detect} {quoted(course.images[0])}", [batch], results)
 
@@ -93,20 +100,23 @@ def peer_entrant(name: str, python: Path, course: Course, folder: Path) -> Entra
     results = _results_path(name, course, folder)
     results.mkdir(exist_ok=True)
     detect = quoted(python, Path(__file__).with_name("peer.py"), name, results)
-    halves = [f"{detect} {quoted(*course.images[start::2])}" for start in (0, 1)]
+    halves = [f"{detect} {quoted(*course.images[at::2])}" for at in (0, 1)[: len(course.images)]]
     return Entrant(name, f"{detect} {quoted(course.images[0])}", halves, results)
 
 
 def race(entrants: Sequence[Entrant], course: Course, repeats: int) -> list[Result]:
     """They take turns, so that a slow minute of the machine falls on them all."""
-    batches, singles, pipes = (defaultdict[str, list[Cost]](list) for _ in range(3))
+    batches, singles = defaultdict[str, list[Cost]](list), defaultdict[str, list[Cost]](list)
+    pipes, pythons = {}, {}
     for turn in range(repeats):
         for name, single, batch, _ in entrants:
-            singles[name] += [run_together(single) for _ in range(2)]
+            singles[name] += [run_together(single) for _ in range(2 * course.times_one_image)]
             if turn == 0 or name == course.baseline or name not in PEERS:
                 batches[name].append(run_together(*batch))
             if turn == 0 and name not in PEERS:
-                pipes[name].append(run_together(pipe_for(name, *course.images)))
+                pipes[name] = run_together(pipe_for(name, *course.images))
+            if turn == 0 and name.startswith(("fused", "fast")):
+                pythons[name] = run_together(python_for(name, *course.images))
     return [
         Result(
             name,
@@ -115,8 +125,9 @@ def race(entrants: Sequence[Entrant], course: Course, repeats: int) -> list[Resu
                 for protocol in course.protocols + ("end-to-end",) * name.endswith("--read")
             },
             median_low(batches[name]),
-            median_low(singles[name]),
-            median_low(pipes[name]) if name in pipes else None,
+            median_low(singles[name]) if singles[name] else None,
+            pipes.get(name),
+            pythons.get(name),
         )
         for name, _, _, results in entrants
     ]
@@ -136,14 +147,13 @@ def summary(results: Sequence[Result], course: Course) -> str:
             *(_figures(scores.get(protocol)) for protocol in protocols),
             f"{batch.seconds:.2f}",
             f"{seconds[course.baseline_for(name)] / batch.seconds:.2f}×",
-            f"{pipe.seconds:.2f}" if pipe else "",
-            f"{single.seconds:.2f}",
+            *(f"{cost.seconds:.2f}" if cost else "" for cost in (pipe, python, single)),
             f"{batch.megabytes:.0f}",
         )
-        for name, scores, batch, single, pipe in results
+        for name, scores, batch, single, pipe, python in results
     ]
     header = ("Detector", *(f"{_HEADINGS[protocol]} P/R/F" for protocol in protocols), "Seconds")
-    header += ("Speed", "As a pipe, s", "One image, s", "Peak MB")
+    header += ("Speed", "As a pipe, s", "Python, s", "One image, s", "Peak MB")
     return table(f"Beside the peers, on {course.name}", header, rows)
 
 

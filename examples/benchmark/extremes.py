@@ -1,4 +1,4 @@
-"""Every stage, interface and output command, on inputs from a thumbnail to 48 megapixels."""
+"""Every interface and command, on inputs from one photograph to 100 pages and 48 megapixels."""
 
 import json
 import shutil
@@ -7,14 +7,33 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from timing import Cost, output_of, pipe_for, quoted, run_together, table
+from timing import Cost, output_of, pipe_for, python_for, quoted, run_together, table
 
-_PYTHON = "import sys, scenetext; list(scenetext.Detector(sys.argv[1]).batch(sys.argv[2]))"
-_OUTPUT_COMMANDS = ("draw", "crop", "mask", "redact", "export", "report", "track")
+_STILL, _PDF, _CLIP = (".jpg", ".png"), (".pdf",), (".mp4",)
+_ANY = _STILL + _PDF + _CLIP
+# What follows `scenetext`, and the inputs that it is timed on. The first makes the RECORDS.
+_COMMANDS = {
+    "detect INPUT --read --arrays -o RECORDS": _ANY,
+    "text INPUT": _ANY,
+    "redact INPUT -o OUT": _STILL,
+    "redact INPUT --match Invoice -o OUT": _STILL + _PDF,
+    "erase INPUT -o OUT": _ANY,
+    "text RECORDS": _ANY,
+    "grep -i . RECORDS": _ANY,
+    "export RECORDS --format hocr -o OUT": _ANY,
+    "export RECORDS --format coco": _ANY,
+    "draw RECORDS -o OUT": _STILL + _CLIP,
+    "crop RECORDS -o OUT": _STILL + _CLIP,
+    "mask RECORDS -o OUT": _STILL + _CLIP,
+    "report RECORDS -o OUT": _STILL,
+    "track RECORDS --summary srt": _CLIP,
+}
 
 
-def make_inputs(kind: str, folder: Path) -> dict[str, Path]:
-    output_of(sys.executable, Path(__file__).with_name("pictures.py"), kind, folder / kind)
+def make_inputs(kind: str, folder: Path, *sizes: int) -> dict[str, Path]:
+    script = Path(__file__).with_name("pictures.py")
+    shutil.rmtree(folder / kind, ignore_errors=True)
+    output_of(sys.executable, script, kind, folder / kind, *sizes)
     return {path.stem[2:]: path for path in sorted((folder / kind).iterdir())}
 
 
@@ -22,59 +41,55 @@ def _cell(cost: Cost) -> str:
     return f"{cost.seconds:.2f} ({cost.megabytes:.0f})"
 
 
-def _stages(line: str) -> list[dict]:
+def _stage_seconds(records: Path) -> Counter[tuple[int, str]]:
     """Without the items, which would raise this process's peak memory and so its children's."""
-    return json.JSONDecoder().raw_decode(line, line.index('"stages":') + len('"stages":'))[0]
+    seconds, key = Counter[tuple[int, str]](), '"stages":'
+    with records.open(encoding="utf-8") as lines:
+        for line in lines:
+            stages = json.JSONDecoder().raw_decode(line, line.index(key) + len(key))[0]
+            seconds.update({(at, each["name"]): each["seconds"] for at, each in enumerate(stages)})
+    return seconds
 
 
-def time_interfaces(recipes: Sequence[str], inputs: dict[str, Path], folder: Path) -> str:
-    wholes, stages = [], []
+def time_recipes(recipes: Sequence[str], inputs: dict[str, Path], folder: Path) -> str:
+    wholes, stages, records = [], [], folder / "timed.jsonl"
     for recipe in recipes:
-        costs: dict[str, list[Cost]] = {"detect": [], "pipe": [], "Python": []}
-        seconds: list[Counter[tuple[int, str]]] = []
+        costs, seconds = [], []
         for path in inputs.values():
-            records = folder / "timed.jsonl"
             detect = ("scenetext", "detect", "--timing", "--recipe", recipe, path, "-o", records)
-            costs["detect"].append(run_together(quoted(*detect)))
-            costs["pipe"].append(run_together(pipe_for(recipe, path)))
-            costs["Python"].append(
-                run_together(quoted(sys.executable, "-c", _PYTHON, recipe, path))
-            )
-            seconds.append(Counter())
-            with records.open() as lines:
-                for line in lines:
-                    for place, stage in enumerate(_stages(line)):
-                        seconds[-1][place, stage["name"]] += stage["seconds"]
-        wholes += [(recipe, way, *map(_cell, row)) for way, row in costs.items()]
+            costs.append(run_together(quoted(*detect)))
+            seconds.append(_stage_seconds(records))
+        wholes.append((recipe, *map(_cell, costs)))
         stages += [(recipe, key[1], *(f"{s[key]:.2f}" for s in seconds)) for key in seconds[0]]
     return "\n".join(
         [
-            table("Whole process: seconds (peak MB)", ("Recipe", "Through", *inputs), wholes),
+            table("`detect`: seconds (peak MB)", ("Recipe", *inputs), wholes),
             table("Each stage within `detect`: seconds", ("Recipe", "Stage", *inputs), stages),
         ]
     )
 
 
-def time_outputs(inputs: dict[str, Path], folder: Path) -> str:
-    rows = {command: [command] for command in _OUTPUT_COMMANDS}
+def _lines_for(path: Path, scratch: Path) -> dict[str, str]:
+    """Shell lines, by their rows' headings. A blank one does not apply to this input."""
+    lines = {
+        "`detect INPUT`": quoted("scenetext", "detect", path),
+        "The pipe, with `read-words`": pipe_for("fused --read", path),
+        "Python, with `read=True`": python_for("fused --read", path),
+    }
+    for number, (command, suffixes) in enumerate(_COMMANDS.items()):
+        places = {"INPUT": path, "RECORDS": scratch / "found.jsonl", "OUT": scratch / str(number)}
+        line = quoted("scenetext", *(places.get(word, word) for word in command.split()))
+        lines[f"`{command.removesuffix(' -o OUT')}`"] = line * (path.suffix in suffixes)
+    return lines
+
+
+def time_commands(inputs: dict[str, Path], folder: Path) -> str:
+    rows: dict[str, list[str]] = {}
     for path in inputs.values():
-        scratch, is_video = folder / "scratch", path.suffix == ".mp4"
-        records = scratch / "found.jsonl"
-        shutil.rmtree(scratch, ignore_errors=True)
-        scratch.mkdir()
-        output_of("scenetext", "detect", "--arrays", path, "-o", records)
-        for command, row in rows.items():
-            if command == ("redact" if is_video else "track"):
-                row.append("")
-                continue
-            target = scratch / (command + {"export": ".json", "report": ".html"}.get(command, ""))
-            flags = ("--format", "coco") if command == "export" else ()
-            row.append(
-                _cell(run_together(quoted("scenetext", command, records, *flags, "-o", target)))
-            )
-    return table(
-        "Outputs from `fused` records: seconds (peak MB)", ("Command", *inputs), rows.values()
-    )
+        shutil.rmtree(scratch := folder / "scratch", ignore_errors=True)
+        for heading, line in _lines_for(path, scratch).items():
+            rows.setdefault(heading, [heading]).append(_cell(run_together(line)) if line else "")
+    return table("Commands, with `fused`: seconds (peak MB)", ("", *inputs), rows.values())
 
 
 def time_long_batch(recipes: Sequence[str], images: Path) -> str:

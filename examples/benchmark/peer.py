@@ -14,6 +14,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+THREADS = 2 if len(sys.argv) == 4 else 1
+"""One image gets both cores, as it does from us. A batch is split between two processes."""
 Detector = Callable[[str], list[tuple[np.ndarray, str]]]
 """From a path to outlines, each with what was read there, if anything."""
 
@@ -26,7 +28,7 @@ def _rapidocr(settings: dict[str, object]) -> Detector:
             "Global.use_cls": False,
             "Global.use_rec": False,
             "Global.log_level": "critical",
-            "EngineConfig.onnxruntime.intra_op_num_threads": 1,
+            "EngineConfig.onnxruntime.intra_op_num_threads": THREADS,
             "EngineConfig.onnxruntime.enable_cpu_mem_arena": True,
         }
         | settings
@@ -89,7 +91,7 @@ PEERS = {
 
 
 def main(name: str, output: str, *images: str) -> None:
-    cv2.setNumThreads(1)
+    cv2.setNumThreads(THREADS)
     detect = PEERS[name]()
     for image in images:
         rows = [[*map(round, box.ravel().tolist()), text] for box, text in detect(image)]

@@ -3,6 +3,7 @@
 import os
 import shlex
 import subprocess
+import sys
 import time
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -44,6 +45,14 @@ def pipe_for(name: str, *inputs: object) -> str:
     recipe, _, reads = name.partition(" ")
     first, _, rest = output_of("scenetext", "recipes", recipe).strip().partition(" | ")
     return f"{first} {quoted(*inputs)} | {rest}" + " | read-words" * bool(reads)
+
+
+def python_for(name: str, *inputs: object) -> str:
+    """The same through `Detector.batch`."""
+    recipe, _, reads = name.partition(" ")
+    detector = f"scenetext.Detector({recipe!r}, read={bool(reads)})"
+    program = f"import sys, scenetext\nfor r in {detector}.batch(sys.argv[1:]): assert not r.error"
+    return quoted(sys.executable, "-c", program, *inputs)
 
 
 def table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
