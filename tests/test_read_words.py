@@ -253,3 +253,12 @@ def test_right_to_left_text_is_put_in_the_order_in_which_it_is_read():
 def test_a_model_of_another_kind_is_refused():
     with pytest.raises(UsageError, match="nor a PaddleOCR recogniser"):
         read(*written("EXIT"), model="textmap")
+
+
+def test_nothing_is_dropped_from_a_picture_with_a_script_that_the_reader_lacks():
+    pixels, box = hangul()
+    railings = np.full_like(pixels, 220)
+    railings[:, np.arange(pixels.shape[1]) % 12 < 3] = 40
+    pixels, fence = np.vstack([pixels, railings]), np.add(box, (0, 110, 0, 110))
+    assert read(pixels, fence, score=0.9).words == []
+    assert len(read(pixels, box, fence, score=0.9).words) == 2

@@ -25,6 +25,7 @@ from scenetext.stages.reading.transcript import LEGIBLE, Piece, Recogniser, Tran
 
 _ADMIT, _KEEP = 1.8, 4.0
 """Thresholds on the sums of logits in `_is_text`, tuned on validation images."""
+_OTHER_SCRIPT = 0.9
 _FOREIGN = 20
 """A word is dropped only if no text is so many times likelier than another script."""
 _CLEARLY_UPRIGHT = 4.0
@@ -98,7 +99,9 @@ def _lines_of_words(record: Record) -> list[list[Word]]:
 def _mend(
     record: Record, doubtful: list[Word], found: dict[int, Transcript], options: ReadWordsOptions
 ) -> None:
-    keep_words(record, [w for w in record.words if _is_text(w, found[w.id], doubtful=False)])
+    # Among words of a script that it lacks, the reader is no judge of what is text.
+    if all(found[word.id].other_script < _OTHER_SCRIPT for word in record.words):
+        keep_words(record, [w for w in record.words if _is_text(w, found[w.id], doubtful=False)])
     admitted = [word for word in doubtful if _is_text(word, found[word.id], doubtful=True)]
     components = {component.id: component for component in record.components}
     words = []

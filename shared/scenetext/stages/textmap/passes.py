@@ -12,7 +12,7 @@ from scenetext.core.picture import Picture
 from scenetext.stages.textmap.channels import SMALL_TEXT, STRIDE, Channel
 from scenetext.stages.textmap.maps import Maps, Network, Window, compute_maps, logit
 from scenetext.stages.textmap.options import TextmapOptions
-from scenetext.stages.textmap.sideways import is_mostly_steep, is_surer, turned
+from scenetext.stages.textmap.sideways import has_steep_text, has_upright_rows, is_surer, turned
 from scenetext.stages.textmap.stroke_rows import stroke_rows
 
 _FIRST_ENLARGEMENT = 1.5
@@ -95,11 +95,9 @@ def _finer_windows(seen: Pass, rows: np.ndarray, detail: float) -> Iterator[Wind
         yield _cut_to(maps.to_image(box.reshape(2, 2) * _BLOCK).ravel().tolist(), within)
 
 
-def _page_scale(rows: np.ndarray, area: float, doubled: float, finest: float) -> float:
+def _page_scale(rows: np.ndarray, doubled: float, finest: float) -> float:
     """The second pass's scale. A page whose print would still be small skips to its last."""
     thickness, length = np.sort(rows[:, 2:] - rows[:, :2], axis=1).T
-    if thickness @ length < _PAGE_SHARE * area:
-        return doubled
     usual = np.quantile(thickness, 0.5, weights=length, method="inverted_cdf")
     if usual * doubled > _CLEAR_ROW:
         return doubled
@@ -153,16 +151,18 @@ def scale_passes(network: Network, picture: Picture, options: TextmapOptions) ->
     finest = min(options.max_scale, math.sqrt(_LEVEL_PIXELS / (width * height)))
     scale = min(first_scale(width, height, options.size), finest)
     overview = _overview(network, picture, scale, options.size)
-    if is_mostly_steep(overview):
-        for other in (turned(network, clockwise=False), turned(network, clockwise=True)):
-            if is_surer(seen := _overview(other, picture, scale, options.size), overview):
-                network, overview = other, seen
+    rows = stroke_rows(picture) if options.detail else np.zeros((0, 4))
+    is_page = (rows[:, 2:] - rows[:, :2]).prod(axis=1).sum() > _PAGE_SHARE * width * height
+    if has_steep_text(overview) or (is_page and has_upright_rows(rows)):
+        turns = [turned(network, clockwise=each) for each in (False, True)]
+        downward, upward = (_overview(each, picture, scale, options.size) for each in turns)
+        network, overview = (
+            (turns[1], upward) if is_surer(upward, downward) else (turns[0], downward)
+        )
     yield from (Pass(maps, whole) for maps in overview)
 
-    if not options.detail:
-        return
-    level, rows = [Pass(overview[0], whole)], stroke_rows(picture)
-    second = _page_scale(rows, width * height, 2 * scale, finest)
+    level = [Pass(overview[0], whole)] if options.detail else []
+    second = _page_scale(rows, 2 * scale, finest) if is_page else 0
     while level and finest / _LEAST_GAIN > scale:
         scale = min(max(2 * scale, second), finest)
         wanted = [each for seen in level for each in _finer_windows(seen, rows, options.detail)]
