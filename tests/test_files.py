@@ -31,9 +31,9 @@ def read_again(tasks, folder):
     return read(folder / "r.jsonl")
 
 
-def typeset_pdf(*, size=(144, 72), page="", trailer="", kids="3 0 R", count=1):
+def typeset_pdf(*, size=(144, 72), page="", trailer="", kids="3 0 R", count=1, more=""):
     """A black bar from (18, 9) to (54, 27) points off the top left. It has no index of objects."""
-    drawing = f"18 {size[1] - 27} 36 18 re f"
+    drawing = f"18 {size[1] - 27} 36 18 re f {more}"
     return f"""%PDF-1.4
 1 0 obj << /Type /Catalog /Pages 2 0 R >> endobj
 2 0 obj << /Type /Pages /Kids [{kids}] /Count {count} >> endobj
@@ -139,6 +139,19 @@ def test_a_deflated_picture_that_was_flushed_but_never_closed_is_whole():
     deflater = zlib.compressobj()
     content = deflater.compress(bytes(64 * 64)) + deflater.flush(zlib.Z_SYNC_FLUSH)
     assert ink_box(*pdf_tasks(pdf_of_picture(content, "FlateDecode"), dpi=72)) == (0, 0, 64, 64)
+
+
+def test_text_that_no_font_can_draw_is_an_error_unless_it_is_invisible():
+    def page(letters, mode=0):
+        font = f"/Subtype /Type1 /BaseFont /Nonesuch /Encoding << /Differences [65 {letters}] >>"
+        fonts = f"/Resources << /Font << /F << /Type /Font {font} >> >> >>"
+        text = f"BT /F 24 Tf {mode} Tr 70 10 Td (AB) Tj ET"
+        return pdf_tasks(typeset_pdf(page=fonts, more=text), dpi=72)[0]
+
+    assert ink_box(page("/eacute /udieresis"))[2] > 80
+    assert ink_box(page("/uni1780 /uni1781", mode=3))[2] == 54
+    with pytest.raises(InputError, match="neither embedded nor installed"):
+        page("/uni1780 /uni1781").picture()
 
 
 def test_a_missing_page_fails_alone():

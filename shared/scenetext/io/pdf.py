@@ -2,10 +2,12 @@
 
 import io
 import math
+import sys
 import threading
 import zlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,10 @@ _USUAL_DPI, _USUAL_PIXELS = 200, 25_000_000
 """A larger page is mostly a photograph stored at a pixel a point, and gets fewer dots an inch."""
 _ENCRYPTED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
 _CHUNK, _FLUSHED = 1 << 14, b"\0\0\xff\xff"
+_FLAT = 0.1
+"""In points: the height of a letter that has no glyph."""
+_INVISIBLE = pdfium.raw.FPDF_TEXTRENDERMODE_INVISIBLE
+"""As is the text that OCR lays over a scan."""
 _pdfium_lock = threading.Lock()
 """PDFium is not thread-safe, even across documents. So nothing of it outlives the lock."""
 
@@ -52,8 +58,32 @@ def render_page(file: Path | bytes, name: str, number: int, dpi: int) -> np.ndar
                 )
             for picture in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]):
                 _check_picture(picture, name)
+            with closing(page.get_textpage()) as text:
+                if not text.get_text_range().isascii() and _lacks_letters(text):
+                    raise InputError(
+                        f"{name}: its text is in a font that is neither embedded nor installed;"
+                        " print it to a new PDF from a viewer that shows it"
+                    )
             with closing(page.render(scale, rev_byteorder=True)) as bitmap:
                 return np.array(bitmap.to_numpy())
+
+
+def _lacks_letters(text: pdfium.PdfTextPage) -> bool:
+    """Whether two letters in a row would be left blank, for want of a font that has them."""
+
+    def is_missing(index: int) -> bool:
+        code = pdfium.raw.FPDFText_GetUnicode(text, index)
+        if not 127 < code <= sys.maxunicode or not chr(code).isalpha():
+            return False
+        left, bottom, right, top = text.get_charbox(index)
+        run = pdfium.raw.FPDFText_GetTextObject(text, index)
+        return (
+            min(right - left, top - bottom) < _FLAT
+            and pdfium.raw.FPDFFont_GetIsEmbedded(pdfium.raw.FPDFTextObj_GetFont(run)) == 0
+            and pdfium.raw.FPDFTextObj_GetTextRenderMode(run) != _INVISIBLE
+        )
+
+    return any(map(all, pairwise(map(is_missing, range(text.count_chars())))))
 
 
 def _check_picture(picture: pdfium.PdfImage, name: str) -> None:
