@@ -11,6 +11,7 @@ from accuracy import scores_of
 from timing import Cost, output_of, pipe_for, python_for, quoted, run_together, table
 
 PEERS = ("ppocr-v4", "ppocr-v6", "ppocr-v6 --read", "opencv-swt")
+UPRIGHT_PEER = "ppocr-v6-upright --read"
 PEER_PACKAGES = (
     ["rapidocr==3.10.0", "onnxruntime"],
     ["--no-deps", "rapidocr-onnxruntime==1.4.4"],  # For its PP-OCRv4 weights alone.
@@ -111,9 +112,10 @@ def race(entrants: Sequence[Entrant], course: Course, repeats: int) -> list[Resu
     for turn in range(repeats):
         for name, single, batch, _ in entrants:
             singles[name] += [run_together(single) for _ in range(2 * course.times_one_image)]
-            if turn == 0 or name == course.baseline or name not in PEERS:
+            is_ours = name not in (*PEERS, UPRIGHT_PEER)
+            if turn == 0 or name == course.baseline or is_ours:
                 batches[name].append(run_together(*batch))
-            if turn == 0 and name not in PEERS:
+            if turn == 0 and is_ours:
                 pipes[name] = run_together(pipe_for(name, *course.images))
             if turn == 0 and name.startswith(("fused", "fast")):
                 pythons[name] = run_together(python_for(name, *course.images))

@@ -64,6 +64,11 @@ def ppocr_v6_reading() -> Detector:
     return _rapidocr({"Global.use_cls": True, "Global.use_rec": True})
 
 
+def ppocr_v6_upright() -> Detector:
+    """Without the classifier of direction, which turns some long lines upside down."""
+    return _rapidocr({"Global.use_rec": True})
+
+
 def opencv_swt() -> Detector:
     """`detectTextSWT` in both polarities, with the long side at most 960."""
 
@@ -86,6 +91,7 @@ PEERS = {
     "ppocr-v4": ppocr_v4,
     "ppocr-v6": ppocr_v6,
     "ppocr-v6 --read": ppocr_v6_reading,
+    "ppocr-v6-upright --read": ppocr_v6_upright,
     "opencv-swt": opencv_swt,
 }
 

@@ -58,13 +58,15 @@ def main() -> None:
         tables.append(compare.summary(results, course))
         tables += [compare.swt_alone(each, course) for each in results if each.name == "opencv-swt"]
         compare.plot(results, course, folder / "benchmark.png")
-    courses = [compare.forms(given.data)] if "forms" in given.parts else []
-    if "documents" in given.parts:
-        sets = extremes.make_inputs("documents", folder, given.pages)
-        courses += [compare.generated(*each) for each in sets.items()]
-    for course in courses:
-        dense = [recipe for recipe in given.recipes if recipe.startswith(("fused", "fast"))]
+    dense = [recipe for recipe in given.recipes if recipe.startswith(("fused", "fast"))]
+    if "forms" in given.parts:
+        course = compare.forms(given.data)
         tables.append(compare.summary(_race(course, dense, [], given), course))
+    if "documents" in given.parts:
+        peers = ["ppocr-v6 --read", compare.UPRIGHT_PEER]
+        for name, place in extremes.make_inputs("documents", folder, given.pages).items():
+            course = compare.generated(name, place)
+            tables.append(compare.summary(_race(course, dense, peers, given), course))
     if "commands" in given.parts:
         run_together(quoted("scenetext", "detect", "--read", SIGNS))  # Compiles the kernels.
         inputs = extremes.make_inputs("inputs", folder, given.pages)
