@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import typer
 
+from scenetext.core.settings import Reading
 from scenetext.recipes import STAGES
 from scenetext_tools.main import build_app
 
@@ -56,7 +57,9 @@ def describe(parameter: Any) -> Option:
             meaning += f" One of {', '.join(f'`{choice}`' for choice in choices)}."
         if parameter.metavar:
             name += f" {parameter.metavar}"
-    if parameter.required:
+    if parameter.name == "jobs":  # So that it is explained once.
+        default = "1 for the stages and `synth`, else 0"
+    elif parameter.required:
         default = "required"
     elif not default and parameter.default is not None and parameter.default is not False:
         default = str(parameter.default)
@@ -85,6 +88,7 @@ def paragraphs() -> Iterator[str]:
     for option, uses in Counter(chain(*options.values())).most_common():
         if uses >= SHARED_BY:
             shared.setdefault(option.name, option)
+    reading = [describe(each) for each in leaves["detect"].params if each.name in vars(Reading())]
 
     first, *_, last = STAGES
     yield OPENING.format(first=first, last=last).rstrip()
@@ -93,14 +97,20 @@ def paragraphs() -> Iterator[str]:
         for name, command in leaves.items()
     )
     yield "## Shared options"
-    yield table(sorted(shared.values(), key=lambda option: option.flag))
+    yield table(sorted(set(shared.values()) - set(reading), key=lambda option: option.flag))
+    yield "The input options:"
+    yield table(reading)
     for name, command in leaves.items():
         yield f"## `{name}`"
         yield from explanation(command.help)
         if own := [option for option in options[name] if option not in shared.values()]:
             yield table(own)
-        if also := [f"`{each.flag}`" for each in options[name] if each in shared.values()]:
-            yield f"Shared: {', '.join(also)}."
+        also = [each for each in options[name] if each in shared.values()]
+        flags = [f"`{each.flag}`" for each in also]
+        if set(reading) <= set(also):
+            flags = [*(f"`{e.flag}`" for e in also if e not in reading), "the input options"]
+        if flags:
+            yield f"Shared: {', '.join(flags)}."
 
 
 def page() -> str:

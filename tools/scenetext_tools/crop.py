@@ -15,11 +15,20 @@ def command(
         Literal["words", "lines", "chars"], typer.Option(help="What to cut out.")
     ] = "words",
     pad: Annotated[
-        float, typer.Option(min=0, max=10, help="Margin on every side, in text heights.")
+        float,
+        typer.Option(
+            min=0,
+            max=10,
+            help="Margin on every side, in text heights. Raise it if letters are clipped.",
+        ),
     ] = 0.15,
     height: Annotated[
         int,
-        typer.Option(min=0, max=4096, help="Scale crops to this many pixels; 0 keeps their size."),
+        typer.Option(
+            min=0,
+            max=4096,
+            help="Scale crops to the height that your recogniser takes; 0 keeps it.",
+        ),
     ] = 0,
     recipe: ImageRecipe = None,
     overrides: Overrides = None,

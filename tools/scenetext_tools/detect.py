@@ -23,14 +23,21 @@ def command(
     output: Output = None,
     recipe: Recipe = DEFAULT_RECIPE,
     read: Annotated[
-        bool, typer.Option("--read", help="Also read the words: end the recipe with read-words.")
+        bool, typer.Option("--read", help="Also read the words, to get their `text`.")
     ] = False,
     overrides: Overrides = None,
     arrays: Annotated[
-        bool, typer.Option("--arrays", help="Keep masks and features with the records.")
+        bool,
+        typer.Option(
+            "--arrays",
+            help="Keep masks and features, to go on with another stage or to speed up `mask`.",
+        ),
     ] = False,
     keep: Annotated[
-        Path | None, typer.Option(metavar="DIR", help="Also write every stage's records here.")
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="Also write every stage's records here, for `report` or `draw`."
+        ),
     ] = None,
     jobs: Jobs = 0,
     scheduler: Scheduler = None,

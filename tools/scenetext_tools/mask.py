@@ -16,7 +16,9 @@ def command(
     grow: Annotated[
         float,
         typer.Option(
-            min=0, max=100, help="Widen the ink by this many stroke widths; 0 is bare ink."
+            min=0,
+            max=100,
+            help="Stroke widths to add to the ink. Raise it for shadows; 0 is bare ink.",
         ),
     ] = 1.5,
     recipe: ImageRecipe = None,

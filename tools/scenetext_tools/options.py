@@ -15,7 +15,7 @@ from scenetext.recipes import DEFAULT_RECIPE
 Inputs = Annotated[
     list[str] | None,
     typer.Argument(
-        help="Images, videos, folders or record files. Default: records from standard input.",
+        help="Images, PDFs, videos, folders or record files. Default: records from standard input.",
         show_default=False,
     ),
 ]
@@ -23,11 +23,17 @@ Output = Annotated[
     Path | None,
     typer.Option("--output", "-o", help="Write records to this file, not to standard output."),
 ]
-Root = Annotated[Path, typer.Option(help="The folder that relative paths in records start from.")]
+Root = Annotated[
+    Path, typer.Option(help="Where the records were made, if not here: their paths start from it.")
+]
 Jobs = Annotated[
     int,
     typer.Option(
-        "--jobs", "-j", min=0, max=256, help="Images to work on at once; 0: one a core, up to 8."
+        "--jobs",
+        "-j",
+        min=0,
+        max=256,
+        help="Cores to use; 0: all, up to 8. Lower it to save memory.",
     ),
 ]
 _RECIPE_HELP = "How to find text: a name from `scenetext recipes`, such as fast, or a TOML file."
@@ -38,7 +44,9 @@ ImageRecipe = Annotated[
 Overrides = Annotated[
     list[str] | None,
     typer.Option(
-        "--set", metavar="STAGE.OPTION=VALUE", help="Change an option of the recipe. Repeatable."
+        "--set",
+        metavar="STAGE.OPTION=VALUE",
+        help="Change an option of the recipe, such as textmap.detail=1. Repeatable.",
     ),
 ]
 Folders = Annotated[
@@ -49,7 +57,10 @@ OnnxOutput = Annotated[Path, typer.Option("--output", "-o", help="The ONNX file 
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace the model if it exists.")]
 Shares = Annotated[
     list[float] | None,
-    typer.Option(min=0.001, help="A folder's share of the crops; once for each, in order."),
+    typer.Option(
+        min=0.001,
+        help="A folder's share of the crops, to favour a small one; once for each, in order.",
+    ),
 ]
 Steps = Annotated[
     int | None,
@@ -60,20 +71,28 @@ Steps = Annotated[
 Minutes = Annotated[
     float | None, typer.Option(min=0.001, help="Train for this long in all, resumed time included.")
 ]
-Rate = Annotated[float, typer.Option(min=0, help="The peak learning rate.")]
+Rate = Annotated[
+    float, typer.Option(min=0, help="The peak learning rate. Raise it to train afresh.")
+]
 Cuda = Annotated[bool, typer.Option(help="Use a GPU if there is one.")]
 Most = Annotated[
-    int | None, typer.Option(min=1, help="Use only this many images of a folder, evenly spread.")
+    int | None,
+    typer.Option(min=1, help="Use only this many images of a folder, to save time and memory."),
 ]
 Seed = Annotated[int, typer.Option(min=0, help="The same seed gives the same model.")]
 IgnoreExif = Annotated[
     bool,
-    typer.Option("--ignore-exif", help="Use pixels as stored, whatever their rotation tag says."),
+    typer.Option(
+        "--ignore-exif", help="Use it if your labels are of the pixels as stored, unturned."
+    ),
 ]
 Resume = Annotated[
     bool, typer.Option("--resume", help="Go on from the last whole record of an interrupted -o.")
 ]
-Timing = Annotated[bool, typer.Option("--timing", help="Note each stage's seconds in the record.")]
+Timing = Annotated[
+    bool,
+    typer.Option("--timing", help="Note each stage's seconds in the record, to find a slow one."),
+]
 Scheduler = Annotated[
     str | None, typer.Option(metavar="ADDRESS", help="Run on the Dask cluster at this address.")
 ]

@@ -38,7 +38,7 @@ def command(
         typer.Option(
             min=0,
             max=10,
-            help="Cover this many text heights more on every side."
+            help="Text heights to cover on every side. Lower it if neighbours are clipped."
             f"  [default: {MARGIN}, or {MATCH_MARGIN} with --match]",
         ),
     ] = None,

@@ -22,13 +22,14 @@ def command(
     ] = None,
     protocol: Annotated[
         Literal["deteval", "icdar13", "iou", "coverage", "end-to-end"],
-        typer.Option(help="What counts as found."),
+        typer.Option(help="What counts as found, as in `eval`."),
     ] = "deteval",
     level: Annotated[
         Literal["words", "lines"] | None, typer.Option(help="What is scored. Default: the truth's.")
     ] = None,
     limit: Annotated[
-        int, typer.Option(min=0, help="Picture and explain this many of the worst images.")
+        int,
+        typer.Option(min=0, help="Explain this many of the worst images. Lower it to save time."),
     ] = 300,
     root: Root = Path(),
 ) -> None:

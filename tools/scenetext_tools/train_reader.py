@@ -42,7 +42,7 @@ def command(
     steps: Steps = None,
     minutes: Minutes = None,
     rate: Rate = 3e-4,
-    seed: int = 0,
+    seed: Annotated[int, typer.Option(help="Seeds the first weights and the words.")] = 0,
     cuda: Cuda = True,
     overwrite: Overwrite = False,
     ignore_exif: IgnoreExif = False,

@@ -11,15 +11,21 @@ from scenetext.core.stage import check_options, option
 class Reading:
     """How inputs are found and decoded."""
 
-    root: Path = option(Path(), "The folder that relative paths in records start from.")
-    image_stdin: bool = option(False, "Read one encoded image from standard input.")
-    ignore_exif: bool = option(False, "Use pixels as stored, whatever their rotation tag says.")
+    root: Path = option(
+        Path(), "Where the records were made, if not here: their paths start from it."
+    )
+    image_stdin: bool = option(False, "Read one image or PDF from standard input, as from curl.")
+    ignore_exif: bool = option(
+        False, "Use it if your labels are of the pixels as stored, unturned."
+    )
     region: str | None = option(None, "Look only inside LEFT,TOP,RIGHT,BOTTOM, in pixels.")
     dpi: int | None = option(
         None, "PDF: dots an inch; raise it for tiny print. Default: 200.", low=10, high=2400
     )
-    every: int = option(1, "Video: take every Nth frame.", low=1)
-    fps: float | None = option(None, "Video: take at most this many frames a second.", low=1e-6)
+    every: int = option(1, "Video: take every Nth frame, to save time.", low=1)
+    fps: float | None = option(
+        None, "Video: take at most this many frames a second, to save time.", low=1e-6
+    )
     start: float = option(0.0, "Video: begin at this time, in seconds.", low=0)
     end: float | None = option(None, "Video: stop before this time, in seconds.", low=0)
 
