@@ -93,8 +93,9 @@ def spine(polygon: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
 
 def length_and_height(polygon: ArrayLike) -> tuple[float, float]:
     """Along the text and across it, also where it curves. Each is at least 1."""
-    if isinstance(polygon, list) and len(polygon) == 4:  # Nearly every word, and far quicker so.
-        (ax, ay), (bx, by), (cx, cy), (dx, dy) = polygon
+    points = polygon.tolist() if isinstance(polygon, np.ndarray) else polygon
+    if isinstance(points, list) and len(points) == 4:  # Nearly every word, and far quicker so.
+        (ax, ay), (bx, by), (cx, cy), (dx, dy) = points
         length = math.hypot(bx + cx - ax - dx, by + cy - ay - dy) / 2
         height = (math.hypot(dx - ax, dy - ay) + math.hypot(cx - bx, cy - by)) / 2
     else:

@@ -27,7 +27,8 @@ def score_of(characters: Sequence[Character]) -> float:
 
 def best_path(probabilities: np.ndarray, alphabet: Sequence[str]) -> list[Character]:
     """The characters that the likeliest class at each of the (steps, classes) spells."""
-    classes, peaks = probabilities.argmax(axis=1).tolist(), probabilities.max(axis=1).tolist()
+    best = probabilities.argmax(axis=1)
+    classes, peaks = best.tolist(), probabilities[np.arange(len(best)), best].tolist()
     characters: list[Character] = []
     last = 0
     for step, (index, peak) in enumerate(zip(classes, peaks, strict=True)):
@@ -41,20 +42,22 @@ def best_path(probabilities: np.ndarray, alphabet: Sequence[str]) -> list[Charac
 
 def likely_texts(probabilities: np.ndarray, alphabet: Sequence[str]) -> dict[str, float]:
     """The likeliest texts with their probabilities, by a prefix beam search."""
-    steps, classes = np.nonzero(probabilities > _UNLIKELY)
-    found = zip(
-        steps.tolist(), classes.tolist(), probabilities[steps, classes].tolist(), strict=True
-    )
+    places = np.flatnonzero(probabilities > _UNLIKELY)
+    steps, classes = np.divmod(places, probabilities.shape[1])
+    found = zip(steps.tolist(), classes.tolist(), probabilities.take(places).tolist(), strict=True)
     # A path is its text so far, and its last class, which a repeat would merge with.
     paths = {("", 0): 1.0}
     for _, choices in groupby(found, key=itemgetter(0)):
-        longer: dict[tuple[str, int], float] = defaultdict(float)
+        longer: dict[tuple[str, int], float] = {}
         for _, index, probability in choices:
+            added = alphabet[index - 1] if index else ""
             for (text, last), so_far in paths.items():
-                added = alphabet[index - 1] if index not in (0, last) else ""
-                longer[text + added, index] += so_far * probability
-        ranked = sorted(longer.items(), key=itemgetter(1), reverse=True)[:_BEAM]
-        paths = {path: p for path, p in ranked if p >= _UNLIKELY * ranked[0][1]}
+                path = (text if index == last else text + added, index)
+                longer[path] = longer.get(path, 0) + so_far * probability
+        if len(longer) > len(paths):
+            ranked = sorted(longer.items(), key=itemgetter(1), reverse=True)[:_BEAM]
+            longer = {path: p for path, p in ranked if p >= _UNLIKELY * ranked[0][1]}
+        paths = longer
     texts: dict[str, float] = defaultdict(float)
     for (text, _), probability in paths.items():
         texts[" ".join(text.split())] += probability

@@ -42,7 +42,8 @@ class _Look(NamedTuple):
 
 _FIRST_LOOK = _Look(0.05, 0.04, 1)
 _MORE_LOOKS = _Look(0.06, 0.02, 0.75), _Look(0.05, 0, 1.35), _Look(0.18, 0.1, 1.05)
-_SURE = 0.95
+_SURE, _AGREED = 0.95, 0.7
+"""The scores that end the looking: of the first look, and of a vote among several."""
 _LONG, _STEPS_EACH = 10, 3.6
 """A token of more characters is widened until each has so many steps."""
 
@@ -75,12 +76,14 @@ class OwnRecogniser:
         upright = float(logs[Kind.UPRIGHT] - logs[Kind.UPSIDE_DOWN]) + math.log(UPSIDE_DOWN_SHARE)
         pieces = pieces_of(characters, grey, STRIDE / 2, _FIRST_LOOK.along * widen * ROWS)
         if kinds[Kind.UPRIGHT] > 0.3 and (not pieces or score_of(characters) < _SURE):
-            looks = [
-                probabilities,
-                *(self._run(picture, polygon, each, widen)[1] for each in _MORE_LOOKS),
-            ]
-            texts = [likely_texts(each, self._alphabet) for each in looks]
-            pieces = reworded(pieces, *vote(texts, dictionary=self._dictionary))
+            texts = [likely_texts(probabilities, self._alphabet)]
+            for look in _MORE_LOOKS:
+                seen = self._run(picture, polygon, look, widen)[1]
+                texts.append(likely_texts(seen, self._alphabet))
+                text, score = vote(texts, dictionary=self._dictionary)
+                if score > _AGREED:
+                    break
+            pieces = reworded(pieces, text, score)
         pieces = [piece._replace(score=latin * piece.score) for piece in pieces]
         return Transcript(pieces, latin * upright, kinds[Kind.OTHER_SCRIPT], kinds[Kind.NOT_TEXT])
 

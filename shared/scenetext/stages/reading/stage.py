@@ -8,6 +8,7 @@ import numpy as np
 from scenetext.core.geometry import box_corners, is_stack
 from scenetext.core.picture import Picture
 from scenetext.core.records import Line, Record, Word
+from scenetext.core.threads import spread
 from scenetext.stages.grouping.options import GroupLinesOptions
 from scenetext.stages.grouping.pruning import keep_words
 from scenetext.stages.grouping.stage import pad_words, regroup
@@ -53,7 +54,7 @@ def _read_lines(
         rolled = (np.roll(each, len(each) // 2, axis=0) if turned else each for each in polygons)
         return [_first_reading(reader, picture, polygon) for polygon in rolled]
 
-    readings = [read(words) for words in lines]
+    readings = spread(read, lines)
     own = [evidence(each) for each in readings]
     found: dict[int, Transcript] = {}
     for words, transcripts, upright, prior in zip(
