@@ -80,14 +80,14 @@ def test_a_model_is_sought_beside_the_file(tmp_path):
 
 def test_an_own_stage_runs_with_its_options_and_its_items_are_completed(sh, tmp_path):
     (tmp_path / "in").mkdir()
-    for name in "ab":
+    for name in "abc":
         save_image(tmp_path / "in" / f"{name}.png", flat())
     path = recipe(tmp_path, own(tmp_path, "frame"), 'name = "group-lines"')
     done = sh("cd in; scenetext detect . --recipe ../r.toml --set mine.margin=7 --jobs 2")
     for record in done.records:
         assert record["stages"][0] == {"name": "mine", "options": {"margin": 7}}
         assert [(word["box"], word["note"]) for word in record["words"]] == [([7, 7, 200, 40], 0.5)]
-    assert len(done.records) == 2
+    assert len(done.records) == 3
     assert scenetext.detect(flat(), tmp_path / "r.toml").lines[0].box == (3, 3, 200, 40)
     with pytest.raises(UsageError, match="no command"):
         as_pipe(path)
@@ -145,3 +145,13 @@ def test_a_faulty_file_is_refused_with_its_name_and_the_cause(tmp_path, content,
     (tmp_path / "r.toml").write_text(content)
     with pytest.raises(UsageError, match=rf"r\.toml: .*{cause}"):
         recipe_calls(str(tmp_path / "r.toml"))
+
+
+def test_an_own_stage_may_use_scipy_which_other_runs_leave_unloaded(sh, tmp_path):
+    pytest.importorskip("scipy")
+    sign().save(tmp_path / "a.png")
+    (tmp_path / "own.py").write_text("import scipy\ndef idle(*_): pass")
+    recipe(tmp_path, 'name = "mine"\nfunction = "own.py:idle"')
+    sh("scenetext detect a.png --recipe r.toml")
+    imported = sh("PYTHONPROFILEIMPORTTIME=1 swt a.png").stderr
+    assert "numba.core" in imported and "scipy._lib" not in imported

@@ -61,6 +61,9 @@ def main() -> NoReturn:
     alone = program if program in (*STAGES, "eval") else None
     name = alone or next((word for word in arguments[:1] if word in (*STAGES, *COMMANDS)), None)
     process.prepare(training=arguments[:1] == ["train"])
+    # A recipe file may bring the user's own code, and a cluster brings Dask's.
+    if name and not any(".toml" in word.lower() or "--scheduler" in word for word in arguments):
+        process.hide_scipy()
     messages = _Messages()
     erase_bar = "\r\x1b[K" if sys.stderr.isatty() else ""
     messages.setFormatter(logging.Formatter(f"{erase_bar}{name or 'scenetext'}: %(message)s"))

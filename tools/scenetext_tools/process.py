@@ -33,8 +33,14 @@ def prepare(*, training: bool) -> None:
     atexit.register(_exit_now)  # The first to be registered runs last.
     os.environ.setdefault("OPENCV_LOG_LEVEL", "OFF")
     warnings.filterwarnings("ignore", module=r"PIL\.")  # Odd metadata; real damage raises.
-    gc.set_threshold(50_000)  # Loading numba would otherwise set off hundreds of collections.
+    # Loading numba makes a quarter of a million objects, and detection leaves no cycles.
+    gc.set_threshold(50_000 if training else 500_000)
     _keep_freed_memory()
+
+
+def hide_scipy() -> None:
+    """Where it is installed numba loads it, which takes 70 ms, for nothing that our kernels use."""
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
 
 
 def allow_large_images() -> None:
