@@ -91,7 +91,7 @@ def _results_path(name: str, course: Course, folder: Path) -> Path:
 def recipe_entrant(name: str, course: Course, folder: Path) -> Entrant:
     results = _results_path(f"{name}.jsonl", course, folder)
     detect = quoted("scenetext", "detect", "--jobs", 2, "--recipe", *name.split())
-    run_together(f"{detect} {quoted(*course.images[:1])}")  # Compiles the kernels.
+    run_together(f"{detect} {quoted(*course.images[:8])}")  # Compiles the kernels.
     batch = f"{detect} {quoted(*course.images, '-o', results)}"
     return Entrant(name, f"{detect} {quoted(course.images[0])}", [batch], results)
 

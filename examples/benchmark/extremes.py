@@ -17,7 +17,7 @@ _COMMANDS = {
     "text INPUT": _ANY,
     "redact INPUT -o OUT": _STILL,
     "redact INPUT --match Invoice -o OUT": _STILL + _PDF,
-    "erase INPUT -o OUT": _ANY,
+    "erase INPUT -o OUT": _STILL + _CLIP,
     "text RECORDS": _ANY,
     "grep -i . RECORDS": _ANY,
     "export RECORDS --format hocr -o OUT": _ANY,
