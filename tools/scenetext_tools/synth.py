@@ -9,6 +9,7 @@ from scenetext_tools.options import Jobs
 
 class Scene(StrEnum):
     street = auto()
+    signposts = auto()
     subtitles = auto()
     document = auto()
     screenshot = auto()

@@ -21,8 +21,9 @@ from scenetext.synth.fonts import Fonts
 
 BATCH = 20  # Pictures handed to a worker at once.
 SCENES = {
-    "street": (signs.street, 57),
-    "subtitles": (signs.subtitles, 3),
+    "street": (signs.street, 45),
+    "signposts": (signs.signposts, 8),
+    "subtitles": (signs.subtitles, 7),
     "document": (pages.document, 20),
     "screenshot": (pages.screenshot, 20),
 }

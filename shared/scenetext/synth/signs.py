@@ -4,6 +4,7 @@ import math
 from dataclasses import replace
 from random import Random
 
+import cv2
 import numpy as np
 
 from scenetext.synth import camera, paint, tokens
@@ -12,12 +13,11 @@ from scenetext.synth.canvas import Canvas
 from scenetext.synth.fonts import Fonts
 from scenetext.synth.scripts import LATIN, Script
 from scenetext.synth.symbols import arrow, pictogram
-from scenetext.synth.typeset import Galley, Style, display_style, plain_style
-from scenetext.synth.warp import bend, corners, random_angle, shift, transform, view, zoom
+from scenetext.synth.typeset import Block, Galley, Style, display_style, plain_style
+from scenetext.synth.warp import Matrix, bend, corners, random_angle, shift, transform, view, zoom
 
 SMALLEST_EM, LARGEST_EM = 13, 320
 SET_EM = 26, 110  # Text is set within these sizes, and then scaled: smooth, and not too slow.
-_POINTS_WAYS = 0.35  # The share of signs with an arrow or an icon beside each line.
 
 
 def street(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
@@ -37,6 +37,16 @@ def street(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
         _add_display(rng, canvas, fonts)
     if rng.random() < 0.85:
         canvas.pixels = camera.photograph(rng, canvas.pixels)
+
+
+def signposts(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
+    """Distant lists of places, each with its arrow, as soft as video shows them."""
+    for _ in range(round(12 * canvas.width * canvas.height / 640**2) + 1):
+        script = rng.choice((LATIN, LATIN, fonts.pick_script(rng)))
+        size = SMALLEST_EM * rng.uniform(1, 1.7) ** 2
+        _add_sign(rng, canvas, fonts, script, size, rng.gauss(0, 4), points_ways=True)
+    softness = rng.uniform(0.3, 1.3)
+    canvas.pixels = camera.photograph(rng, cv2.GaussianBlur(canvas.pixels, (7, 7), softness))
 
 
 def _add_display(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
@@ -64,7 +74,14 @@ def _add_display(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
 
 
 def _add_sign(
-    rng: Random, canvas: Canvas, fonts: Fonts, script: Script, size: float, angle: float
+    rng: Random,
+    canvas: Canvas,
+    fonts: Fonts,
+    script: Script,
+    size: float,
+    angle: float,
+    *,
+    points_ways: bool = False,
 ) -> None:
     style = display_style(rng, fonts, script, round(min(max(size * 1.25, SET_EM[0]), SET_EM[1])))
     scale = size / style.size
@@ -72,9 +89,14 @@ def _add_sign(
     stacking = 0 if script.joined else 20 if script.square else 4
     layout = rng.choices(("lines", "arc", "stack", "lone"), (70, 9, stacking, 22))[0]
     galley = Galley()
-    if layout == "lines":
+    if points_ways:
+        style = plain_style(rng, fonts, script, style.size) if rng.random() < 0.7 else style
+        layout, measure = "lines", min(measure, 9 * style.size)
+        _set_lines(rng, galley, fonts, style, measure, rng.randint(2, 6), points_ways=True)
+    elif layout == "lines":
         most = int(min(6, max(1, canvas.height / size / 3)))
-        _set_lines(rng, galley, fonts, style, measure, rng.choice((1, rng.randint(1, most), most)))
+        count = rng.choice((1, rng.randint(1, most), most))
+        _set_lines(rng, galley, fonts, style, measure, count, points_ways=rng.random() < 0.25)
     elif layout == "arc":
         galley.add_line(style, style.line(rng, 1.2 * measure, 3), 0, 0)
     elif layout == "stack":
@@ -110,12 +132,19 @@ def _add_sign(
 
 
 def _set_lines(
-    rng: Random, galley: Galley, fonts: Fonts, style: Style, measure: float, count: int
+    rng: Random,
+    galley: Galley,
+    fonts: Fonts,
+    style: Style,
+    measure: float,
+    count: int,
+    *,
+    points_ways: bool,
 ) -> None:
     align = rng.choice((0, 0, 0.5, 0.5, 0.5, 1))
     gap = rng.choice((0.06, 0.12, 0.2, 0.3, 0.45, 0.8))
     first_size, bottom = style.size, 0.0
-    points_ways, before = rng.random() < _POINTS_WAYS, rng.random() < 0.4
+    before = rng.random() < 0.4
     for _ in range(count):
         if runs := style.line(rng, measure, rng.choice((1, 2, 3, 6))):
             shapes = [shape for run in runs for _, shape in run]
@@ -123,8 +152,8 @@ def _set_lines(
             left, width = -align * style.width(runs), style.width(runs)
             galley.add_line(style, runs, left, baseline)
             if points_ways:
-                side = round(style.size * rng.uniform(0.7, 1.15))
-                mask = arrow(rng, side) if rng.random() < 0.7 else pictogram(rng, fonts, side)
+                side = round(style.size * rng.uniform(0.7, 1.35))
+                mask = arrow(rng, side) if rng.random() < 0.75 else pictogram(rng, fonts, side)
                 space = style.size * rng.choice((rng.uniform(0.1, 0.45), rng.uniform(0.3, 1.6)))
                 x = left - space - mask.shape[1] if before else left + width + space
                 galley.add_symbol(mask, x, baseline - 0.35 * style.size - len(mask) / 2)
@@ -142,13 +171,13 @@ def _set_columns(rng: Random, galley: Galley, style: Style, most_letters: int) -
 
 
 def subtitles(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
-    """Outlined captions at the foot of a video frame, and a few signs in the scene."""
+    """Outlined captions at the foot of a video frame; above them, brief ones or a few signs."""
     script = rng.choice((LATIN, fonts.pick_script(rng)))
     style = plain_style(rng, fonts, script, rng.randint(18, 40))
     galley = Galley()
     for row in range(rng.choice((1, 1, 2, 2, 3))):
-        runs = style.line(rng, canvas.width * rng.uniform(0.3, 0.6), rng.choice((0, 0, 1, 3, 99)))
-        for _ in range(rng.randint(0 if runs else 1, 2 if runs else 1)):
+        runs = style.line(rng, canvas.width * rng.uniform(0.3, 0.6), rng.choice((0, 1, 3, 99)))
+        for _ in range(rng.randint(0 if runs else 1, 2)):
             at = rng.randint(0, len(runs))
             runs[at:at] = style.spell_text(tokens.spoken(rng))
         runs = style.spell_text(rng.choice(("", "", "", "-", "-", "–"))) + runs
@@ -156,12 +185,24 @@ def subtitles(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
     if block := galley.block(8, 6):
         height, width = block.ink.shape
         at = shift((canvas.width - width) // 2, int(canvas.height * 0.96) - height)
-        edge = paint.grown(block.ink, rng.randint(1, 3))
-        if rng.random() < 0.25:
-            edge = np.full_like(edge, rng.randint(130, 255))
-        canvas.stamp(paint.tinted(edge, (0, 0, 0)), at)
-        colour = rng.choice(((255, 255, 255), (255, 255, 255), (250, 235, 60)))
-        canvas.stamp(paint.tinted(block.ink, colour), at, block)
-    for _ in range(rng.randint(0, 4)):
-        _add_sign(rng, canvas, fonts, style.script, rng.uniform(14, 60), random_angle(rng))
-    canvas.pixels = camera.photograph(rng, canvas.pixels)
+        _stamp_caption(rng, canvas, block, at)
+    if rng.random() < 0.5:
+        for _ in range(rng.randint(0, 4)):
+            _add_sign(rng, canvas, fonts, style.script, rng.uniform(14, 60), random_angle(rng))
+        canvas.pixels = camera.photograph(rng, canvas.pixels)
+        return
+    for _ in range(8):  # A cue of one short word is too rare to learn from one in a picture.
+        style, galley = plain_style(rng, fonts, LATIN, rng.randint(18, 40)), Galley()
+        galley.add_line(style, style.spell_text(tokens.spoken(rng)), 0, 0)
+        block = galley.block(8, 6)
+        if block and (room := canvas.find_room(rng, corners(*block.ink.shape[::-1]))) is not None:
+            _stamp_caption(rng, canvas, block, room.round())
+
+
+def _stamp_caption(rng: Random, canvas: Canvas, block: Block, at: Matrix) -> None:
+    edge = paint.grown(block.ink, rng.randint(1, 3))
+    if rng.random() < 0.2:
+        edge = np.full_like(edge, rng.randint(130, 255))
+    canvas.stamp(paint.tinted(edge, (0, 0, 0)), at)
+    colour = rng.choice(((255, 255, 255), (255, 255, 255), (250, 235, 60)))
+    canvas.stamp(paint.tinted(block.ink, colour), at, block)

@@ -109,7 +109,9 @@ def spoken(rng: Random) -> str:
     short = rng.choice(("I", "I", "I", "a", "A", "No", "Oh", "OK", "It", "If", "Hi", "So", "1"))
     elided = rng.choice(("I'm", "I'll", "I'd", f"{name}'t", f"{rng.choice('odlOL')}'{name}"))
     word = rng.choice((short, short, short, elided, name))
-    return word + rng.choice(("", "", ".", ".", "...", "...", "?", "!", ",", ",", "?!", "--"))
+    return word + rng.choice(
+        ("", "", ".", ".", "...", "...", "...", "?", "!", ",", ",", "?!", "--")
+    )
 
 
 def token(rng: Random) -> str:

@@ -188,9 +188,8 @@ class Galley:
                 labels[window][shape.ink > 96] = label
                 label += 1
         for _, shape, x, y in self._symbols:
-            ink[y - origin[1] :, x - origin[0] :][: len(shape.ink), : shape.ink.shape[1]] = (
-                shape.ink
-            )
+            under = ink[y - origin[1] :, x - origin[0] :][: len(shape.ink), : shape.ink.shape[1]]
+            np.maximum(under, shape.ink, out=under)
         return Block(ink, labels, words) if words else None
 
 

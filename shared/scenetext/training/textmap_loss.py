@@ -11,6 +11,8 @@ _SPACE_WEIGHT = 3.0
 """Words that run together are the commonest error, so the spaces between them count extra."""
 _BREAK_WEIGHT = 2.5
 """So do the places where a token's core is about to break, which are few among its cells."""
+_FALSE_WEIGHT = 3.0
+"""And cores where no text is: a lone letter counts extra, so an arrow like one must too."""
 _LEFTWARD_WEIGHT = 3.0
 """Words that read from the right are so few that the network would otherwise never say so."""
 _GAP_SHARE = 0.2
@@ -31,10 +33,13 @@ def _mask_loss(logits: Tensor, target: Tensor, weight: Tensor) -> Tensor:
 
 
 def _core_weights(logits: Tensor, targets: Tensor) -> Tensor:
-    """More on known spaces and false ones; none on the least sure cells of a labelled line."""
-    breaks = targets[:, Target.TOKEN] * (targets[:, Target.CORE] - logits.detach().sigmoid()).relu()
+    """More on spaces, breaks and false cores; none on the least sure cells of a labelled line."""
+    probability = logits.detach().sigmoid()
+    breaks = targets[:, Target.TOKEN] * (targets[:, Target.CORE] - probability).relu()
     breaks *= functional.avg_pool2d(targets[:, Target.CORE], 3, 1, 1) > 0.4  # Not along its rim.
     extra = _SPACE_WEIGHT * targets[:, Target.SPACE] + _BREAK_WEIGHT * breaks
+    near_text = functional.max_pool2d(targets[:, Target.TEXT], 3, 1, 1)
+    extra += _FALSE_WEIGHT * probability * (1 - near_text)
     weight = targets[:, Target.WEIGHT] * (1 + extra)
     on_lines = targets[:, Target.LINE] * targets[:, Target.CORE] > 0.5
     for crop, line, said in zip(weight, on_lines, logits.detach(), strict=True):

@@ -121,7 +121,11 @@ def labels_of(truth: Truth) -> Labels:
         Polygons.of(list(map(_reach, outlines, top_edges, thickness))),
         np.array([region.box for region in truth.regions]).reshape(-1, 4),
         thickness,
-        np.where([len(text) == 1 for text in texts], 2.5, np.sqrt(3.25 / lengths).clip(min=1)),
+        np.where(
+            [len(text.rstrip(".,!?") or text) == 1 for text in texts],
+            2.5,
+            np.sqrt(3.25 / lengths).clip(min=1),
+        ),
         np.array(top_edges).reshape(-1, 2),
         np.array([region.ignore for region in truth.regions], bool),
         np.array([truth.level == "lines" or " " in text for text in texts], bool),
@@ -156,7 +160,8 @@ def draw_targets(labels: Labels, matrix: np.ndarray, side: int) -> np.ndarray:
     table[Target.LOG_THICKNESS, 1:] = np.log(thickness / STRIDE)
     table[[Target.COSINE, Target.SINE], 1:] = direction.T
     table[Target.WEIGHT, 1:] = counts * np.clip(28 / thickness, 0.6, 1.6) * labels.shortness
-    table[Target.SMALL_WEIGHT, 1:] = np.where(labels.ignored, 0.3, 1) * (thickness >= 2.5)
+    table[Target.SMALL_WEIGHT, 1:] = np.where(labels.ignored, 0.3, labels.shortness)
+    table[Target.SMALL_WEIGHT, 1:] *= thickness >= 2.5
     table[Target.LINE, 1:] = labels.is_line
     table[Target.RIGHT_TO_LEFT, 1:] = labels.right_to_left
     table[Target.TOKEN, 1:] = labels.is_token & ~labels.is_line
