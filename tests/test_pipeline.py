@@ -135,3 +135,12 @@ def test_deeply_nested_json_is_refused(place, depth):
     assert b"[" * 90 in record_line(parse_record(line.replace("@", "[" * 90 + "]" * 90)))
     with pytest.raises(InputError, match=r"r:1: .*nested over 100 deep"):
         parse_record(line.replace("@", "[" * depth + "]" * depth), "r:1")
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "value"),
+    [("min_score", ".2", 0.2), ("detail", "1.", 1.0), ("size", "+064", 64)],
+)
+def test_set_takes_numbers_as_flags_do(name, typed, value):
+    given = recipe_calls("fast", {f"textmap.{name}": typed})[0].given[name]
+    assert given == value and type(given) is type(value)

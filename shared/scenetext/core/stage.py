@@ -13,6 +13,7 @@ A family of stages is a package with two kinds of module:
 import json
 import math
 from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, fields
 from pathlib import Path
 from types import SimpleNamespace
@@ -127,6 +128,9 @@ def checked_values(stage: Stage, given: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def converted(value: object, kind: Any, name: str) -> Any:
+    if isinstance(value, str) and kind in (int, float, int | float):
+        with suppress(ValueError):  # As a flag takes them: JSON has no `.2` or `+5`.
+            value = int(value) if value.lstrip("+-").isdigit() else float(value)
     try:
         return msgspec.convert(msgspec.to_builtins(value, enc_hook=str), kind, strict=False)
     except msgspec.ValidationError as error:
