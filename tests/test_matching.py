@@ -10,17 +10,19 @@ from scenetext.outputs.matching import Matcher
 EMAIL, PHONE = r"\S+@\S+", r"\d{3}-\d{3}-\d{4}"
 
 
-def covered(pattern, line):
-    """In `line`, a space is a real one, `|` a split with no gap, and `~` an unread underscore."""
-    pixels, x = flat(1000, 50), 0
+def covered(pattern, page):
+    """In `page`, a space is a real one, `|` a split with no gap, and `~` an unread underscore."""
+    pixels, lines = flat(1000, 100), []
     record = record_for(pixels)
-    for text, gap in re.findall(r"([^ |~]+)([ |~]?)", line):
-        pixels[12:26, x : x + 10 * len(text)] = 255
-        add_word(record, (x, 10, x := x + 10 * len(text), 30), text=text)
-        pixels[28:30, x : x + 8 * (gap == "~")] = 255
-        x += 8 * (gap != "|")
-    words = Matcher([pattern]).words(record.words, Picture.of(pixels))
-    return " ".join(word.text for word in words)
+    for row, line in enumerate(page.splitlines()):
+        x, y, first = 0, 50 * row, len(record.words)
+        for text, gap in re.findall(r"([^ |~]+)([ |~]?)", line):
+            pixels[y + 12 : y + 26, x : x + 10 * len(text)] = 255
+            add_word(record, (x, y + 10, x := x + 10 * len(text), y + 30), text=text)
+            pixels[y + 28 : y + 30, x : x + 8 * (gap == "~")] = 255
+            x += 8 * (gap != "|")
+        lines.append(record.words[first:])
+    return " ".join(word.text for word in Matcher([pattern]).words(lines, Picture.of(pixels)))
 
 
 @pytest.mark.parametrize(
@@ -47,6 +49,14 @@ def covered(pattern, line):
             "use sk 3bab8d88348a7eed8d14f06d3fef now",
             "sk 3bab8d88348a7eed8d14f06d3fef",
         ),
+        # Wrapped
+        ("Ingrid Lindqvist", "a b c d e f sent to Ingrid\nLindqvist by post", "Ingrid Lindqvist"),
+        ("Lindqvist", "for Lind-\nqvist only", "Lind- qvist"),
+        (EMAIL, "to ann.berg@\nexample.org today", "ann.berg@ example.org"),
+        (EMAIL, "to ann@example.\norg today", "ann@example. org"),
+        (r"\d{16}", "card 4111 1111\n2222 3333 ends", "4111 1111 2222 3333"),
+        (EMAIL, "to ann@example.org\ntoday or never", "ann@example.org"),
+        ("Name:.*", "Name: Ann Berg\nTown: Hull", "Name: Ann Berg"),
         # Too far
         (EMAIL, "no address at all", ""),
         (r"[\w.]+@[\w.]+\.\w+", "see index.txt for more", ""),

@@ -20,7 +20,7 @@ def patches_of(mask: np.ndarray) -> Patches:
     framed = cv2.copyMakeBorder(mask.view(np.uint8), 0, 0, 1, 1, cv2.BORDER_CONSTANT).ravel()
     rows, columns = np.divmod(np.flatnonzero(framed[1:] != framed[:-1]), mask.shape[1] + 2)
     rows, starts, ends = rows[::2], columns[::2], columns[1::2]
-    owner = labels[rows, starts] - 1
+    owner = labels[rows, starts].astype(int) - 1
     sides = np.zeros((4, count - 1), int)
     sides[:2] = max(mask.shape)
     np.minimum.at(sides[0], owner, starts)

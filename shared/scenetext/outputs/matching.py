@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import accumulate, count, pairwise, takewhile
 from typing import NamedTuple
 
 import regex
@@ -20,6 +20,8 @@ EVIDENCE_INSIDE_WORD = 8
 """The same, for a near match that is only part of a run of letters: `Anna` is not in "channel"."""
 UNSURE = 0.5
 """A word whose reading scores less could be anything."""
+_WRAP_WORDS = 6
+"""A match that wraps is sought among so many words on each side of the break."""
 _LENGTH_PER_CHARACTER = 8
 _NEUTRAL = "qz"
 """Letters that patterns for any letter or any character match, and others seldom do."""
@@ -64,7 +66,7 @@ class _Spelling(NamedTuple):
 
 
 class Matcher:
-    """Finds the words of a line that match any of some patterns, or might if read better."""
+    """Finds the words that match any of some patterns, or might if read better."""
 
     def __init__(self, patterns: Sequence[str]) -> None:
         if "" in patterns:  # As from a shell variable that was never set.
@@ -76,16 +78,38 @@ class Matcher:
         ]
 
     def words(
-        self, line: Sequence[Outlined], picture: Picture, *, unsure: bool = False
+        self, lines: Sequence[Sequence[Outlined]], picture: Picture, *, unsure: bool = False
     ) -> list[Outlined]:
-        """With `unsure`, also those that were not read well enough to rule a match out."""
-        joins = [_may_be_one(*pair, picture) for pair in pairwise(line)]
+        """Of lines in reading order. With `unsure`, also the words that could be anything."""
+        joins = [[_may_be_one(*pair, picture) for pair in pairwise(line)] for line in lines]
+        found = [self._places(line, own) for line, own in zip(lines, joins, strict=True)]
+        for at, (line, below) in enumerate(pairwise(lines)):
+            is_one = _part_at_mark(line[-1], below[0])
+            # Or a match that ends with its line, as one of `Name:.*` does, would run on.
+            if not is_one and (len(line) - 1 in found[at] or 0 in found[at + 1]):
+                continue
+            tail, head = line[-_WRAP_WORDS:], below[:_WRAP_WORDS]
+            between = [*joins[at][len(line) - len(tail) :], is_one, *joins[at + 1][: len(head) - 1]]
+            places = {place - len(tail) for place in self._places([*tail, *head], between)}
+            if {-1, 0} <= places:
+                found[at].update(
+                    len(line) + n for n in takewhile(places.__contains__, count(-1, -1))
+                )
+                found[at + 1].update(takewhile(places.__contains__, count()))
+        chosen = []
+        for line, own, places in zip(lines, joins, found, strict=True):
+            places |= {index for index, word in enumerate(line) if unsure and _is_unsure(word)}
+            chosen += [line[index] for index in sorted(_whole_tokens(places, own))]
+        return chosen
+
+    def _places(self, line: Sequence[Outlined], joins: Sequence[bool]) -> set[int]:
+        """Those of the words that match. `joins` says which neighbours may be one word."""
         texts = [unicodedata.normalize("NFC", word.text or "") for word in line]
         spaced = _Spelling.of(texts, [" "] * (len(line) - 1))
         mended = _Spelling.of(texts, ["" if is_joined else " " for is_joined in joins])
         closed = _Spelling.of([text.replace(" ", "") for text in texts], [""] * (len(line) - 1))
         restored = _LOST_AT.sub(r"\1@\2", mended.text.translate(_LOOK_ALIKES))
-        found = {index for index, word in enumerate(line) if unsure and _is_unsure(word)}
+        found: set[int] = set()
         for exact, loose in zip(self._exact, self._loose, strict=True):
             own = {
                 index
@@ -99,9 +123,13 @@ class Matcher:
                     for words in _near_matches(pattern, spelling, LEAST_EVIDENCE[edits], own):
                         own |= words
             found |= own
-        tokens = list(accumulate((not is_joined for is_joined in joins), initial=0))
-        chosen = {tokens[index] for index in found}
-        return [word for word, token in zip(line, tokens, strict=True) if token in chosen]
+        return _whole_tokens(found, joins)
+
+
+def _whole_tokens(places: set[int], joins: Sequence[bool]) -> set[int]:
+    tokens = list(accumulate((not is_joined for is_joined in joins), initial=0))
+    chosen = {tokens[place] for place in places}
+    return {place for place, token in enumerate(tokens) if token in chosen}
 
 
 def _near_matches(
@@ -127,12 +155,12 @@ def _evidence(match: regex.Match[str]) -> int:
     text, (start, end) = match.string, match.span()
     ends = (at for at in range(start, end) if match.re.fullmatch(text, start, at))
     shortest = next(ends, end)
-    count = (shortest - start) // _LENGTH_PER_CHARACTER
+    insisted = (shortest - start) // _LENGTH_PER_CHARACTER
     for at in range(start, end):
         other = next(letter for letter in _NEUTRAL if letter != text[at].lower())
         changed = text[:at] + other + text[at + 1 :]
-        count += not text[at].isspace() and not match.re.fullmatch(changed, start, end)
-    return count
+        insisted += not text[at].isspace() and not match.re.fullmatch(changed, start, end)
+    return insisted
 
 
 def _is_unsure(word: Outlined) -> bool:
@@ -144,7 +172,10 @@ def _may_be_one(first: Outlined, second: Outlined, picture: Picture) -> bool:
     gap = gap_between(first, second)
     if gap.length > WIDEST_SPLIT * gap.height:
         return False
+    return _part_at_mark(first, second) or not shows_space(picture, gap)
+
+
+def _part_at_mark(first: Outlined, second: Outlined) -> bool:
     before, after = first.text or "", second.text or ""
     is_at_dot = before.endswith(".") and (after[:1].islower() or after[:1].isdigit())
-    is_at_mark = is_at_dot or _ENDS_UNFINISHED.search(before) or _STARTS_MIDWAY.match(after)
-    return bool(is_at_mark) or not shows_space(picture, gap)
+    return bool(is_at_dot or _ENDS_UNFINISHED.search(before) or _STARTS_MIDWAY.match(after))

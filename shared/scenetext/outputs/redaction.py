@@ -164,15 +164,13 @@ class Redaction:
 
     def _over(self, record: Record, picture: Picture, *, unsure: bool) -> list[np.ndarray]:
         """Covers for the matches, for the gaps inside them, and perhaps for `unsure` words."""
-        polygons: list[np.ndarray] = []
-        for line in lines_of(record):
-            chosen = self.matcher.words(line.words, picture, unsure=unsure) if self.matcher else []
-            for word in chosen:
-                polygons += covers_of(word, self.margin)
-            ids = {word.id for word in chosen}
-            for pair in pairwise(line.words):
-                if all(word.id in ids for word in pair):
-                    polygons.append(gap_between(*pair).corners())
+        lines = [line.words for line in lines_of(record)]
+        chosen = self.matcher.words(lines, picture, unsure=unsure) if self.matcher else []
+        polygons = [polygon for word in chosen for polygon in covers_of(word, self.margin)]
+        ids = {word.id for word in chosen}
+        for line in lines:
+            pairs = (pair for pair in pairwise(line) if all(word.id in ids for word in pair))
+            polygons += [gap_between(*pair).corners() for pair in pairs]
         return polygons
 
 

@@ -184,8 +184,8 @@ def subtitles(rng: Random, canvas: Canvas, fonts: Fonts) -> None:
         galley.add_line(style, runs, -style.width(runs) / 2, row * style.size * 1.35)
     if block := galley.block(8, 6):
         height, width = block.ink.shape
-        at = shift((canvas.width - width) // 2, int(canvas.height * 0.96) - height)
-        _stamp_caption(rng, canvas, block, at)
+        foot = shift((canvas.width - width) // 2, int(canvas.height * 0.96) - height)
+        _stamp_caption(rng, canvas, block, foot)
     if rng.random() < 0.5:
         for _ in range(rng.randint(0, 4)):
             _add_sign(rng, canvas, fonts, style.script, rng.uniform(14, 60), random_angle(rng))
