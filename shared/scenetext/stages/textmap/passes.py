@@ -13,6 +13,12 @@ from scenetext.stages.textmap.channels import SMALL_TEXT, STRIDE, Channel
 from scenetext.stages.textmap.maps import Maps, Network, Window, compute_maps, logit
 from scenetext.stages.textmap.options import TextmapOptions
 from scenetext.stages.textmap.sideways import has_steep_text, has_upright_rows, is_surer, turned
+from scenetext.stages.textmap.small_print import (
+    fill_a_page,
+    likely_print,
+    page_scale,
+    unexplained_rows,
+)
 from scenetext.stages.textmap.stroke_rows import stroke_rows
 
 _FIRST_ENLARGEMENT = 1.5
@@ -21,12 +27,6 @@ _FIRST_REDUCTION = 0.35
 """The most that a large one is reduced: 12 px text is then just big enough to be noticed."""
 _LARGE_TEXT = 48
 """Text thicker than this, in pixels as seen, is worth a coarser pass."""
-_PLAIN_ROW = 6
-"""Once a row of strokes is this thick as seen, the network can tell for itself if it is text."""
-_CLEAR_ROW = 12
-"""And once it is this thick, its words need no closer look."""
-_PAGE_SHARE = 0.025
-"""A picture with this much of it under rows of strokes is taken for a page."""
 _BLOCK = 4
 """Finer passes are planned on blocks of this many cells a side."""
 _RUNS_OUT = logit(0.8)
@@ -68,40 +68,18 @@ def _cut_to(sides: list[float], within: Window) -> Window:
     return max(left, within[0]), max(top, within[1]), min(right, within[2]), min(bottom, within[3])
 
 
-def _unexplained_rows(maps: Maps, rows: np.ndarray) -> np.ndarray:
-    """The cells under rows of strokes that are too thin to judge, and not part of larger text."""
-    under = np.zeros(maps.cells.shape[1:], bool)
-    thin = rows[(rows[:, 2:] - rows[:, :2]).min(axis=1) * maps.scale < _PLAIN_ROW]
-    boxes = maps.to_cells(thin.reshape(-1, 2, 2)).reshape(-1, 4)
-    boxes = boxes[((boxes[:, 2:] > 0) & (boxes[:, :2] < under.shape[::-1])).all(axis=1)]
-    for left, top, right, bottom in boxes.clip(min=0).astype(int).tolist():
-        under[top : bottom + 1, left : right + 1] = True
-    is_large = maps.cells[Channel.LOG_THICKNESS] > math.log(SMALL_TEXT / STRIDE)
-    unexplained: np.ndarray = under & ~(is_large & (maps.cells[Channel.TEXT] > logit(0.7)))
-    return unexplained
-
-
 def _finer_windows(seen: Pass, rows: np.ndarray, detail: float) -> Iterator[Window]:
     maps, within = seen
     if detail == 1:
         yield within
         return
-    small = (maps.cells[Channel.SMALL] > logit(1 - detail)) | _unexplained_rows(maps, rows)
+    small = (maps.cells[Channel.SMALL] > logit(1 - detail)) | unexplained_rows(maps, rows)
     if not small.any():
         return
     # Each block that holds small text or lies within two cells of some, for context.
     near = cv2.dilate(small.view(np.uint8), np.ones((_BLOCK + 4,) * 2, np.uint8), anchor=(2, 2))
     for box in _rectangles(np.ascontiguousarray(near[::_BLOCK, ::_BLOCK])):
         yield _cut_to(maps.to_image(box.reshape(2, 2) * _BLOCK).ravel().tolist(), within)
-
-
-def _page_scale(rows: np.ndarray, doubled: float, finest: float) -> float:
-    """The second pass's scale. A page whose print would still be small skips to its last."""
-    thickness, length = np.sort(rows[:, 2:] - rows[:, :2], axis=1).T
-    usual = np.quantile(thickness, 0.5, weights=length, method="inverted_cdf")
-    if usual * doubled > _CLEAR_ROW:
-        return doubled
-    return float(max(doubled, 0.9 * _CLEAR_ROW / usual, finest / _LEAST_GAIN))
 
 
 def _widened(maps: Maps, window: Window, bounds: Window) -> Window:
@@ -152,7 +130,7 @@ def scale_passes(network: Network, picture: Picture, options: TextmapOptions) ->
     scale = min(first_scale(width, height, options.size), finest)
     overview = _overview(network, picture, scale, options.size)
     rows = stroke_rows(picture) if options.detail else np.zeros((0, 4))
-    is_page = (rows[:, 2:] - rows[:, :2]).prod(axis=1).sum() > _PAGE_SHARE * width * height
+    is_page = fill_a_page(rows, width * height)
     if has_steep_text(overview) or (is_page and has_upright_rows(rows)):
         turns = [turned(network, clockwise=each) for each in (False, True)]
         downward, upward = (_overview(each, picture, scale, options.size) for each in turns)
@@ -161,8 +139,10 @@ def scale_passes(network: Network, picture: Picture, options: TextmapOptions) ->
         )
     yield from (Pass(maps, whole) for maps in overview)
 
+    if not is_page:
+        rows = likely_print(rows, picture, scale)
     level = [Pass(overview[0], whole)] if options.detail else []
-    second = _page_scale(rows, 2 * scale, finest) if is_page else 0
+    second = page_scale(rows, 2 * scale, finest / _LEAST_GAIN) if is_page else 0
     while level and finest / _LEAST_GAIN > scale:
         scale = min(max(2 * scale, second), finest)
         wanted = [each for seen in level for each in _finer_windows(seen, rows, options.detail)]

@@ -37,7 +37,7 @@ def pre_threshold(min_score: float) -> float:
     return raised(min_score, -_AGREEMENT_BONUS - _NEIGHBOUR_BONUS - _PAGE_BONUS)
 
 
-def _is_plain(picture: Picture, box: np.ndarray, size: float) -> bool:
+def is_on_plain_ground(picture: Picture, box: np.ndarray, size: float) -> bool:
     """Whether most pixels on and around a word are of one grey, as paper and screens are."""
     around = box + _PLAIN_MARGIN * size * np.array([-1, -1, 1, 1])
     scale = 2.0 ** -max(math.floor(math.log2(size / 8)), 0)
@@ -87,7 +87,7 @@ def weigh_surroundings(proposals: list[Proposal], picture: Picture) -> None:
         if (
             page_bonus[index]
             and score < _PAGE_CEILING
-            and _is_plain(picture, boxes[index], sizes[index])
+            and is_on_plain_ground(picture, boxes[index], sizes[index])
         ):
             # Never past the sure words, so that the order of rivals stays the network's.
             score = min(raised(score, page_bonus[index]), _PAGE_CEILING)
