@@ -67,7 +67,7 @@ def _quantile(values: np.ndarray, share: float) -> int:
         trial, below = np.int32(level + (1 << bit)), np.int32(0)
         for at in range(len(flat)):
             below = np.int32(below + (flat[at] < trial))
-        level += (below < share * len(flat)) << bit
+        level += (1 << bit) if below < share * len(flat) else 0
     return level
 
 

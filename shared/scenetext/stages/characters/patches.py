@@ -167,9 +167,9 @@ def _patches(
                 for side in range(8 if diagonally else 4):
                     dx, dy = _NEIGHBOURS[side, 0], _NEIGHBOURS[side, 1]
                     # Without a branch, which the processor could not predict.
-                    met, at = ink[y + dy, x + dx], np.uint64(end)
+                    met, slot = ink[y + dy, x + dx], np.uint64(end)
                     ink[y + dy, x + dx] = met & _RULE
-                    points[at, 0], points[at, 1] = x + dx - 1, y + dy - 1
+                    points[slot, 0], points[slot, 1] = x + dx - 1, y + dy - 1
                     end += met & _INK
                     is_ruled |= met == _RULE
             escapes |= (is_ruled or not is_clean) and inside < _MIN_INSIDE * (end - used)

@@ -16,7 +16,7 @@ COLOR, VARIANCE, BACKGROUND, STROKE_WIDTH, INK_FIELDS = 0, 3, 6, 9, 10
 
 _TAKEN, _FLOODED, _MEASURED, _CLAIMED = 1, 2, 4, 8
 """Bits of the map of marks. The bit above `_CLAIMED` serves light regions."""
-_GLANCE, _STUDY = 384, 3072
+_GLANCE, _STUDY = 128, 1024
 """The most pixels to sample for a region's colour alone, and for its stroke width as well."""
 _MIN_AREA = 10
 _MAX_OFF_COLOR = 0.5
@@ -110,29 +110,34 @@ def _describe(
     tallies = np.zeros((4, 3, 256), np.uint16)  # Inside, rim, surroundings, and deep inside.
     deep = inner = outer = sides = corners = 0
     stride = 1 + len(points) // most * 2
-    for at in range(0, len(points), stride):
-        x, y, rim = points[at, 0], points[at, 1], 0
+    seen = (len(points) + stride - 1) // stride
+    for sample in range(seen):
+        x, y = points[np.uint64(sample * stride), 0], points[np.uint64(sample * stride), 1]
+        open_sides = 0
         for side in range(4):
             dx, dy = _step(side)
             u, v = np.uint32(x + dx), np.uint32(y + dy)
-            if not (u < columns and v < rows and marks[v, u] & _MEASURED):
-                sides, rim = sides + 1, 1
-                u, v = np.uint32(x + 2 * dx), np.uint32(y + 2 * dy)
-                if u < columns and v < rows and not marks[v, u] & _MEASURED:
-                    outer += 1
-                    for c in range(3):
-                        tallies[2, c, image[v, u, c]] += 1
+            is_open = not (u < columns and v < rows and marks[v, u] & _MEASURED)
+            open_sides, sides = open_sides | is_open << side, sides + is_open
             u, v = np.uint32(x + dx - dy), np.uint32(y + dy + dx)
             corners += not (u < columns and v < rows and marks[v, u] & _MEASURED)
+        rim = int(open_sides != 0)
+        for side in range(4 * rim):
+            dx, dy = _step(side)
+            u, v = np.uint32(x + 2 * dx), np.uint32(y + 2 * dy)
+            if u < columns and v < rows:
+                is_ground = (open_sides >> side) & (marks[v, u] & _MEASURED == 0)
+                outer += is_ground
+                for c in range(3):
+                    tallies[2, c, image[v, u, c]] += is_ground
         inner += 1 - rim
         for c in range(3):
-            tallies[rim, c, image[np.uint32(y), np.uint32(x), c]] += 1
+            tallies[np.uint32(rim), c, image[np.uint32(y), np.uint32(x), c]] += 1
         if wide_edges and not rim and _is_deep(marks, x, y):
             deep += 1
             for c in range(3):
                 tallies[3, c, image[y, x, c]] += 1
     _set_marks(marks, points, 255 - _MEASURED, 0)
-    seen = (len(points) + stride - 1) // stride
     kind, count = (0, inner) if inner >= 4 and inner * 12 >= seen else (1, seen - inner)
     if deep >= 4:
         kind, count = 3, deep
@@ -181,21 +186,28 @@ def _flood(
     """
     rows, columns = marks.shape
     _set_marks(marks, points[start:end], 255, _TAKEN)
-    head, contained = start, True
+    head, seeds, contained = start, end, True
     while head < end and contained:
-        from_x, from_y = points[np.uint64(head), 0], points[np.uint64(head), 1]
-        for side in range(4):
+        x, y = _integer(points[np.uint64(head), 0]), _integer(points[np.uint64(head), 1])
+        # Whole runs are added at once, so only the seed's own pixels need a look sideways.
+        for side in range(0 if head < seeds else 2, 4):
             dx, dy = _step(side)
-            x, y = np.uint32(from_x + dx), np.uint32(from_y + dy)
-            if x >= columns or y >= rows or marks[y, x] & (_TAKEN | _FLOODED) == _TAKEN:
+            u, v = np.uint32(x + dx), np.uint32(y + dy)
+            if u >= columns or v >= rows or marks[v, u] & (_TAKEN | _FLOODED) == _TAKEN:
                 continue
-            if _passes(image[y, x, 0], image[y, x, 1], image[y, x, 2], test):
-                if end >= limit or marks[y, x] & _FLOODED:
-                    contained = False
+            for step in (1, -1):
+                while u < columns and marks[v, u] & (_TAKEN | _FLOODED) != _TAKEN:
+                    if not _passes(image[v, u, 0], image[v, u, 1], image[v, u, 2], test):
+                        break
+                    if end >= limit or marks[v, u] & _FLOODED:
+                        contained = False
+                        break
+                    marks[v, u] |= _TAKEN
+                    points[np.uint64(end), 0], points[np.uint64(end), 1] = u, v
+                    end, u = end + 1, np.uint32(u + step)
+                if u == x + dx:
                     break
-                marks[y, x] |= _TAKEN
-                points[np.uint64(end), 0], points[np.uint64(end), 1] = x, y
-                end += 1
+                u = np.uint32(x + dx - 1)
         head += 1
     if not contained:
         _set_marks(marks, points[start:end], 255, _FLOODED)
@@ -246,7 +258,7 @@ def extend(
         own = seed_points[seed_spans[seed, 0] : seed_spans[seed, 1]]
         claim, claimed = _CLAIMED << is_light[seed], 0
         for at in range(len(own)):
-            claimed += marks[own[at, 1], own[at, 0]] & claim != 0
+            claimed += marks[np.uint32(own[at, 1]), np.uint32(own[at, 0])] & claim != 0
         if not len(own) or (rule.by_contrast and 2 * claimed > len(own)):
             continue
         _describe(image, marks, own, _integer(_GLANCE), wide_edges, ink)
@@ -257,7 +269,7 @@ def extend(
         points = _with_room(points, used + marks.size)  # No pixel is taken twice for one seed.
         start, before = used, count
         for at in range(len(own)):
-            x, y = own[at, 0], own[at, 1]
+            x, y = np.uint32(own[at, 0]), np.uint32(own[at, 1])
             if rule.by_contrast:
                 if marks[y, x] & _TAKEN:
                     continue

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -11,24 +12,37 @@ from scenetext.core.picture import Picture, View
 from scenetext.core.records import Component, Record
 from scenetext.stages.stroke.options import SwtOptions
 from scenetext.stages.stroke.sites import words_to_search
-from scenetext.stages.stroke.widths import POLARITIES, stroke_width_transform
+from scenetext.stages.stroke.widths import ANY_SHAPE, POLARITIES, Limits, stroke_width_transform
 
 _SMALLEST_SIDE = 16
-_FAINTER = 0.6
+_FAINTER = 0.68
 """Halving averages the noise away, so each coarser level can afford fainter edges."""
+_MOST_COLOR_PIXELS = 250_000
+_LETTERS = Limits(shortest=7.0, longest=128.0, least_area=28.0, least_stroke=2.2, most_widths=15.0)
+
+
+class _Search(NamedTuple):
+    view: View
+    edge: float
+    polarities: Sequence[str] = POLARITIES
+    word: int | None = None
+    in_grey: bool = False
+    limits: Limits = ANY_SHAPE
 
 
 def run(record: Record, picture: Picture, options: SwtOptions) -> None:
     batches, widths, origins = [], [np.zeros(0)], []
     maps = _WidthMaps(record, options.size) if options.maps else None
-    for view, edge, word, polarities in _views(record, picture, options):
+    for search in _searches(record, picture, options):
+        view, polarities, word = search.view, search.polarities, search.word
         found = stroke_width_transform(
-            view.pixels,
+            cv2.cvtColor(view.pixels, cv2.COLOR_RGB2GRAY) if search.in_grey else view.pixels,
             polarities,
             blur=options.blur,
-            edge=edge,
+            edge=search.edge,
             tolerance=options.tolerance,
             max_width=options.max_width,
+            limits=search.limits,
         )
         for polarity, strokes in zip(polarities, found, strict=True):
             batches.append(strokes.regions.masks(view))
@@ -51,20 +65,22 @@ def run(record: Record, picture: Picture, options: SwtOptions) -> None:
         record.arrays["maps"] = maps.arrays
 
 
-def _views(
-    record: Record, picture: Picture, options: SwtOptions
-) -> Iterator[tuple[View, float, int | None, Sequence[str]]]:
-    """What to transform, each with its edge threshold, the id of its word and its polarities."""
+def _searches(record: Record, picture: Picture, options: SwtOptions) -> Iterator[_Search]:
     if record.works_by_words():
         for word, view, polarities in words_to_search(record, picture):
-            yield view, options.edge, word.id, polarities
+            yield _Search(view, options.edge, polarities, word.id)
         return
     left, top, right, bottom = picture.bounds
     scale = _fitting_scale(right - left, bottom - top, options.size)
     for level in range(options.levels):
-        if level == 0 or min(right - left, bottom - top) * scale >= _SMALLEST_SIDE:
-            yield picture.view(scale), options.edge * _FAINTER**level, None, POLARITIES
+        view, edge = picture.view(scale), options.edge * _FAINTER**level
         scale /= 2
+        if level + 1 == options.levels or min(right - left, bottom - top) * scale < _SMALLEST_SIDE:
+            yield _Search(view, edge)
+            return
+        # What is long, or differs only in hue, is left to the next level, which costs far less.
+        is_large = view.pixels[..., 0].size > _MOST_COLOR_PIXELS
+        yield _Search(view, edge, in_grey=is_large, limits=_LETTERS)
 
 
 def _fitting_scale(width: int, height: int, size: int) -> float:
