@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from scenetext.core.errors import UsageError
-from scenetext.core.geometry import Extent, outline
+from scenetext.core.geometry import Extent, extent_of, outline
 from scenetext.core.picture import Picture
 from scenetext.core.records import Component, Line, Record, Word
 from scenetext.core.straighten import straighten
@@ -81,9 +81,9 @@ def test_context_holds_shortness_against_a_word_and_lets_its_line_vouch_for_it()
     def logits(*words):
         return in_context(*np.array(words, float).T).tolist()
 
-    assert logits((1, 5, 1)) == logits((1, 0.5, None)) == [1]
-    assert logits((1, 1, 1)) == logits((1, 5, 0.2)) == pytest.approx([1 - 2 * np.log(5)])
-    assert logits((-1, 5, 1), (5, 5, 1)) == [0.5, 3.5]
+    assert logits((1, 5, False)) == logits((1, 0.5, True)) == [1]
+    assert logits((1, 1, False)) == pytest.approx([1 - 2 * np.log(5)])
+    assert logits((-1, 5, False), (5, 5, False)) == [0.5, 3.5]
 
 
 @pytest.mark.parametrize("degrees", [0, 30, 90, 200])
@@ -151,6 +151,38 @@ def test_lines_shrink_to_their_remaining_words_or_go():
     assert [(line.id, line.words, line.box) for line in record.lines] == [
         (10, [1], (40, 178, 200, 218))
     ]
+
+
+def test_components_outside_every_kept_word_go():
+    record = record_of(WORD)
+    record.components += [
+        Component(id=7, box=(0, 0, 9, 9)),
+        Component(id=8, box=(50, 180, 70, 210), word=1),
+    ]
+    run(record, Picture.of(scene()), CnnVerifyOptions())
+    assert [component.id for component in record.components] == [0, 8]
+
+
+@pytest.mark.parametrize("degrees", [0, 40])
+@pytest.mark.parametrize(("start", "end"), [(40, 120), (95, 200), (70, 170), (40, 200)])
+def test_a_word_and_its_line_grow_to_all_its_letters_but_not_into_the_fence(start, end, degrees):
+    turn = cv2.getRotationMatrix2D((200, 200), degrees, 1)
+    pixels = cv2.warpAffine(scene(), turn, (400, 400), borderMode=cv2.BORDER_REPLICATE)
+    record = record_of(WORD._replace(start=start, end=end), turn=turn)
+    (word,) = record.words
+    word.angle = degrees
+    record.lines = [Line(id=10, words=[1], box=word.box, polygon=word.polygon, angle=degrees)]
+    run(record, Picture.of(pixels), CnnVerifyOptions(reach=2.5))
+    sides = extent_of((np.array(word.polygon) - turn[:, 2]) @ turn[:, :2], 0)
+    assert (sides.start, sides.end) == pytest.approx((40, 200), abs=14)
+    assert (sides.top, sides.bottom) == pytest.approx((178, 218), abs=2)
+    assert record.lines[0].polygon == word.polygon
+
+
+def test_two_pieces_meet_halfway_and_stay_in_the_region():
+    record = record_of(WORD._replace(start=70, end=110), WORD._replace(start=150))
+    run(record, Picture(scene, 400, 400, (60, 0, 400, 400)), CnnVerifyOptions(reach=2.5))
+    assert [word.box[::2] for word in record.words] == [(60, 130), (130, 200)]
 
 
 def test_stacked_letters_are_text():

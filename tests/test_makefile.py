@@ -131,8 +131,8 @@ def test_tables_set_the_papers_figures_beside_both_recipes(built):
 
 def test_the_stroke_ladder_has_the_known_score_on_every_rung(built):
     rows = rows_in(tables_in(built)["Stroke paper, the ladder"])
-    assert len(rows) == 9 and rows.pop("`stroke-paper`")[:4] == [*KNOWN, ""]
-    assert [row[:4] for row in rows.values()] == [[*KNOWN, "+0.0"]] * 8
+    assert len(rows) == 10 and rows.pop("`stroke-paper`")[:4] == [*KNOWN, ""]
+    assert [row[:4] for row in rows.values()] == [[*KNOWN, "+0.0"]] * 9
 
 
 def test_a_rung_shows_its_own_score_and_its_gain_over_the_one_before(built):

@@ -108,6 +108,21 @@ def test_tiny_and_blank_pictures_hold_nothing(shape, recipe):
     assert not record.components and not record.words
 
 
+@pytest.mark.parametrize("height", [24, 60])
+def test_letters_as_bright_as_their_ground_are_found(height):
+    pixels = painted(lettering("HARBOUR", height)[0], (220, 40, 40), (30, 140, 30))
+    assert word_sizes(run_recipe(Picture.of(pixels), "stroke", steps=6)) == [7]
+
+
+def test_recovered_components_alone_are_no_line():
+    picture = Picture.of(painted(lettering("HARBOUR")[0]))
+    record = run_recipe(picture, "stroke", steps=4)
+    for component in record.components:
+        component.score, component.recovered_from = None, 999
+    stage_call("group-lines", {}).run(record, picture)
+    assert not record.words
+
+
 def test_the_maps_hold_full_size_widths_from_every_level():
     pixels = np.full((400, 400, 3), 255, np.uint8)
     pixels[50:350, 40:46] = pixels[50:350, 200:248] = 0

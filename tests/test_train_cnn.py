@@ -90,6 +90,18 @@ def test_only_detections_off_the_labelled_text_become_background(tmp_path):
     assert backgrounds(40, 5, 120, 35) == 0
 
 
+def test_a_detection_that_holds_a_word_is_one_more_view_of_text(tmp_path):
+    Image.new("RGB", (300, 100), "white").save(tmp_path / "a.png")
+    sample = Sample(tmp_path / "a.png", Truth((Region(rectangle(20, 20, 120, 50), "word"),)))
+
+    def views_of_text(*box):
+        examples = examples_of(sample, [rectangle(*box).tolist()], 1, np.random.default_rng(0))
+        return sum(example.labels[0] == SOME_CHARACTER for example in examples)
+
+    assert views_of_text(30, 15, 125, 55) == 2
+    assert views_of_text(20, 20, 50, 50) == views_of_text(0, 0, 300, 100) == 1
+
+
 def test_a_trained_model_prefers_its_words_to_a_patch_beside_them(rendered, tmp_path):
     command([rendered], tmp_path / "mine.onnx", words=600, steps=350, rate=0.005)
     options = CnnVerifyOptions(model=str(tmp_path / "mine.onnx"))

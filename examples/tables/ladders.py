@@ -36,7 +36,11 @@ LADDERS = {
             "group-lines.gap_factor group-lines.gap_margin group-lines.gap_floor",
         ),
         Rung("Less padding", "group-lines.component_padding"),
-        Rung("Thresholds on scores, not the four rules", "group-lines cnn-verify"),
+        Rung(
+            "Thresholds on scores, not the four rules",
+            "group-lines cnn-verify.rule cnn-verify.min_score cnn-verify.context cnn-verify.step",
+        ),
+        Rung("The CNN completes words", "cnn-verify"),
     ),
     "cold": (
         Rung("Trained on ICDAR 2013 alone, as are the next five", forests="cold-paper"),

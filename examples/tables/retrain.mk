@@ -51,7 +51,7 @@ $(MODELS)/reader.onnx: $(BUILD)/words.txt $(ICDAR2013) $(ICDAR2015) $(TOTAL_TEXT
 
 # The character network has two rounds too, each with its own false words.
 MINE := scenetext detect --ignore-exif --recipe stroke --set group-lines.min_evidence=0.3 \
-	--set group-lines.min_mean_score=0 --set cnn-verify.context=false
+	--set group-lines.min_mean_score=0 --set cnn-verify.context=false --set cnn-verify.reach=0
 
 $(BUILD)/first-mined.jsonl: $(ICDAR2013) $(TOTAL_TEXT) $(MSRA) $(NO_TEXT)
 	$(MINE) $(^:=/images) --set svm-filter.min_score=0.1 --set cnn-verify.min_score=0 -o $@
@@ -61,18 +61,24 @@ $(BUILD)/first-cnn.onnx: $(LABELLED) $(SYNTH) $(BUILD)/first-mined.jsonl
 		--mined $(lastword $^) --words 11000 --steps 18000 --overwrite -o $@
 	rm -f $@.checkpoint
 
-$(BUILD)/mined.jsonl: $(ICDAR2013) $(TOTAL_TEXT) $(MSRA) $(KOREAN) $(NO_TEXT) $(BUILD)/first-cnn.onnx
-	$(MINE) $(addsuffix /images,$(filter-out %.onnx,$^)) --set svm-filter.min_score=0.15 \
-		--set cnn-verify.model=$(lastword $^) --set cnn-verify.min_score=0.05 -o $@
+SIGNS := $(BUILD)/signs $(BUILD)/scripts
+FONTS ?= /usr/share/fonts
+SCRIPT_FONTS := opentype/noto $(addprefix truetype/,kacst fonts-arabeyes nanum arphic)
 
-$(MODELS)/cnn.onnx: $(LABELLED) $(KOREAN) $(BUILD)/synth-600 $(BUILD)/mined.jsonl
-	scenetext train cnn --ignore-exif $(filter-out %.jsonl,$^) $(BUILD)/synth-600 --mined $(lastword $^) \
-		--start $(BUILD)/first-cnn.onnx --words 3500 --steps 2000 --rate 0.0007 --overwrite -o $@
+$(BUILD)/mined.jsonl: $(LABELLED) $(KOREAN) $(SIGNS) $(BUILD)/first-cnn.onnx
+	$(MINE) $(addsuffix /images,$(filter-out %.onnx,$^)) \
+		--set cnn-verify.model=$(lastword $^) --set cnn-verify.min_score=0 -o $@
+
+$(MODELS)/cnn.onnx: $(LABELLED) $(KOREAN) $(SIGNS) $(BUILD)/mined.jsonl
+	scenetext train cnn --ignore-exif $(filter-out %.jsonl,$^) $(BUILD)/scripts --mined $(lastword $^) \
+		--start $(BUILD)/first-cnn.onnx --words 5000 --steps 10000 --rate 0.001 --overwrite -o $@
 	rm -f $@.checkpoint
 
-$(BUILD)/synth-600: $(NO_TEXT)
+$(BUILD)/signs: RENDERING := --count 300 --seed 6
+$(BUILD)/scripts: RENDERING := --count 500 --seed 8 $(addprefix --fonts $(FONTS)/,$(SCRIPT_FONTS))
+$(SIGNS): $(NO_TEXT)
 	rm -rf $@ $@.partial
-	scenetext synth $@.partial --count 600 --seed 5 --backgrounds $(NO_TEXT)
+	scenetext synth $@.partial $(RENDERING) --scene street --backgrounds $(NO_TEXT)
 	mv $@.partial $@
 
 $(MODELS)/svm.npz: $(ICDAR2013) $(TOTAL_TEXT) $(MSRA) $(NO_TEXT) $(SYNTH)

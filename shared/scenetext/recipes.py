@@ -35,7 +35,7 @@ STAGES = {
 """Each is a command, and can be a step of a recipe."""
 
 _STROKE_LINES = {"link_color": 200.0, "min_evidence": 0.6, "min_mean_score": 0.5}
-_STROKE_WORDS = {"gap_margin": 0.19, "component_padding": 0.2}
+_STROKE_WORDS = {"gap_margin": 0.19, "component_padding": 0.15}
 _EQUATION_1 = {"rule": "variance", "tolerance": 3.0}
 _PAPER_LINKS = {"link": "stroke-paper", "max_tilt": 0.0}
 _PAPER_SEARCH = {"reach": 1e6, "height_ratio": 2.5, "offset": 0.5, "basic_evidence": 0.0}
@@ -64,13 +64,13 @@ RECIPES: dict[str, tuple[Step, ...]] = {
     "fused": (Step(TEXTMAP), *INSIDE_WORDS, Step(GROUP_LINES)),
     "fast": (Step(TEXTMAP, {"size": 352, "detail": 0.7, "max_scale": 1.8}), Step(GROUP_LINES)),
     "stroke": (
-        Step(SWT, {"blur": 0.85, "edge": 70.0}),
-        Step(SCE, {"tolerance": 0.44, "growth": 8.0, "min_contrast": 12.0}),
+        Step(SWT, {"blur": 0.85, "edge": 80.0, "max_width": 12}),
+        Step(SCE, {"tolerance": 0.44, "growth": 6.0, "min_contrast": 16.0}),
         Step(GRADFEAT),
         Step(SVM_FILTER),
         Step(CCT, {"tolerance": 0.55, "reach": 1.0, "link_color": 200.0}),
         Step(GROUP_LINES, _STROKE_LINES | _STROKE_WORDS),
-        Step(CNN_VERIFY, {"context": True, "min_score": 0.6}),
+        Step(CNN_VERIFY, {"context": True, "min_score": 0.65, "reach": 2.5}),
     ),
     "stroke-paper": (
         Step(SWT, {"levels": 1, "tolerance": 50.0, "max_width": 100, "edge": 70.0}),

@@ -18,8 +18,8 @@ def command(
     mined: Annotated[
         list[Path] | None,
         typer.Option(
-            help="Records from a detector run on the folders' images. Its words that touch no "
-            "labelled text are learnt as background. Repeatable."
+            help="Records from a detector run on the folders' images. Its words are learnt as "
+            "text if they hold a labelled word, and as background if they touch none. Repeatable."
         ),
     ] = None,
     words: Annotated[

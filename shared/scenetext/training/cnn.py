@@ -60,7 +60,7 @@ def gather(
 ) -> Example:
     """About `words` views of text from each folder, and views of background, joined end to end.
 
-    `detections` are a detector's words by resolved image path; its false ones become background.
+    `detections` are a detector's words by resolved image path; true or false, they teach too.
     """
     cv2.setNumThreads(1)
     random = np.random.default_rng(seed)

@@ -1,4 +1,4 @@
-"""Labelled strips for the character CNN, cut from words, false detections and bare background."""
+"""Labelled strips for the character CNN, cut from words, detections and bare background."""
 
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -41,7 +41,7 @@ class Example(NamedTuple):
 def examples_of(
     sample: Sample, detections: Sequence[Polygon], views: int, random: np.random.Generator
 ) -> Iterator[Example]:
-    """About `views` strips of the image's text, and as many of what is not text."""
+    """`views` strips of the image's words, and about as many of true and of false detections."""
     picture, truth = sample.picture(), sample.truth
     words = [
         region.polygon
@@ -51,6 +51,16 @@ def examples_of(
     letters = _letters(truth)
     for index in random.integers(len(words), size=min(views, 8 * len(words))) if words else ():
         yield _text_example(picture, words[index], letters, random)
+
+    # A detector's outline may be askew or loose, most of all round scripts other than Latin.
+    legible = shapely.STRtree([_hull(word) for word in words])
+    true = [np.array(found, float) for found in detections if _holds_a_word(legible, found)]
+    for index in random.permutation(2 * len(true))[:views]:
+        example, centres = _example(
+            picture, _jittered(lengthwise(true[index // 2]), random), random
+        )
+        example.labels[: len(centres)] = SOME_CHARACTER
+        yield example
 
     labelled = shapely.STRtree([_hull(region.polygon) for region in truth.regions])
     false = [np.array(found, float) for found in detections if _is_clear(labelled, found)]
@@ -77,6 +87,13 @@ def _is_clear(labelled: shapely.STRtree, polygon: np.ndarray | Polygon) -> bool:
     touched = labelled.geometries[labelled.query(shape)]
     covered = shapely.area(shapely.intersection(shape, touched)).sum()
     return bool(covered <= 0.03 * shape.area)
+
+
+def _holds_a_word(words: shapely.STRtree, polygon: Polygon) -> bool:
+    shape = _hull(polygon)
+    touched = words.geometries[words.query(shape)]
+    shared = shapely.area(shapely.intersection(shape, touched))
+    return bool((shared > 0.5 * shapely.area(touched)).any() and shared.sum() > 0.4 * shape.area)
 
 
 def _letters(truth: Truth) -> np.ndarray:

@@ -41,9 +41,9 @@ def extent_around(boxes: np.ndarray, angle: float) -> Extent:
 
 
 def evidence(members: Sequence[int], components: Sequence[Component]) -> float:
-    """The sum of their scores. If no classifier has seen any of them, each counts as 1."""
+    """The sum of their scores. Without a classifier each counts as 1, unless `cct` added it."""
     scores = [score for member in members if (score := components[member].score) is not None]
-    return sum(scores) if scores else len(members)
+    return sum(scores) if scores else sum(components[at].recovered_from is None for at in members)
 
 
 def line_angle(shapes: Shapes, chain: Chain) -> float:

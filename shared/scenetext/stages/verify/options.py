@@ -25,9 +25,16 @@ class CnnVerifyOptions:
     )
     context: bool = option(
         False,
-        "Also weigh a word's length, its earlier score and the rest of its line. Use it after "
+        "Also weigh a word's length and the rest of its line. Use it after "
         "stages that let short false words through.",
         only=[when("rule", "score")],
+    )
+    reach: float = option(
+        0.0,
+        "Lengthen words by up to this many heights, over letters that the network sees beyond "
+        "their ends. Use it after stages that miss letters.",
+        low=0,
+        high=10,
     )
     step: float = option(
         0.25, "The longest step between windows, in word heights.", low=0.07, high=0.25

@@ -12,8 +12,8 @@ from scenetext.stages.verify.strips import BACKGROUND, CHARACTERS
 
 _UNLIKELY_ALONE = [CHARACTERS.index(character) for character in "O0IL"]
 _SUREST = 0.002  # No window counts as surer than this, so that one cannot outvote the rest.
-_AMPLE_EVIDENCE, _EVIDENCE_WEIGHT = 5.0, 2.0
-"""A word this many heights long, with an earlier score of 1, needs only even odds."""
+_AMPLE_LENGTH, _LENGTH_WEIGHT = 5.0, 2.0
+"""A word this many heights long needs only even odds."""
 
 
 def passes_four_rules(responses: Sequence[np.ndarray]) -> bool:
@@ -37,15 +37,15 @@ def text_logit(responses: Sequence[np.ndarray]) -> float:
     return sum(float(np.log(1 / each - 1).mean()) for each in backgrounds) / len(responses)
 
 
-def in_context(logits: np.ndarray, aspects: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The logits of one line's words, given their length over height and any earlier score.
+def in_context(logits: np.ndarray, aspects: np.ndarray, are_drawn: np.ndarray) -> np.ndarray:
+    """The logits of one line's words, given their length over height.
 
     False words are mostly short, whatever their script, so it is those that need the network to be
-    sure. A score of NaN is a word that a user drew, against which nothing is held.
+    sure. That is not held against a word that a user drew.
     """
-    evidence = np.nan_to_num(aspects * scores / _AMPLE_EVIDENCE, nan=1).clip(1e-3)
+    lengths = np.where(are_drawn, 1, aspects / _AMPLE_LENGTH)
     line = logits @ aspects / aspects.sum()
-    return np.asarray((logits + line) / 2 + _EVIDENCE_WEIGHT * np.log(evidence))
+    return np.asarray((logits + line) / 2 + _LENGTH_WEIGHT * np.log(lengths))
 
 
 def probability(logit: float) -> float:

@@ -12,9 +12,18 @@ from scenetext.core.networks import network
 from scenetext.core.picture import Picture
 from scenetext.core.records import Record, Word
 from scenetext.stages.grouping.pruning import keep_words
+from scenetext.stages.verify.completion import complete_words
 from scenetext.stages.verify.options import CnnVerifyOptions
 from scenetext.stages.verify.rules import in_context, passes_four_rules, probability, text_logit
-from scenetext.stages.verify.strips import STRIDE, WIDTHS, WINDOW, band_of, lengthwise, strip_of
+from scenetext.stages.verify.strips import (
+    STRIDE,
+    WIDTHS,
+    WINDOW,
+    band_of,
+    classify,
+    lengthwise,
+    strip_of,
+)
 
 
 def run(record: Record, picture: Picture, options: CnnVerifyOptions) -> None:
@@ -32,6 +41,12 @@ def run(record: Record, picture: Picture, options: CnnVerifyOptions) -> None:
         if options.rule == "score" and word.score >= options.min_score:
             passing.add(word.id)
     keep_words(record, [word for word in record.words if word.id in passing])
+    members = {member for word in record.words for member in word.components}
+    record.keep_components(
+        each for each in record.components if each.id in members or each.word in passing
+    )
+    if options.reach:
+        complete_words(record, picture, options.model, options.reach)
 
 
 def check_model(model: str) -> None:
@@ -48,9 +63,9 @@ def _in_context(record: Record, logits: dict[int, float]) -> dict[int, float]:
     for words in lines.values():
         ids = [word.id for word in words]
         lengths, heights = np.transpose([length_and_height(word.polygon) for word in words])
-        scores = np.array([word.score for word in words], float)
+        drawn = np.array([word.score is None for word in words])
         own = np.array([logits[key] for key in ids])
-        weighed.update(zip(ids, in_context(own, lengths / heights, scores).tolist(), strict=True))
+        weighed.update(zip(ids, in_context(own, lengths / heights, drawn).tolist(), strict=True))
     return weighed
 
 
@@ -76,7 +91,5 @@ def respond(picture: Picture, polygon: ArrayLike, options: CnnVerifyOptions) -> 
             if len(centres) == 1:
                 break
         windows.append([column for _, column in sorted(own)])
-    logits = network(options.model).run(None, {"strip": np.hstack(strips)[None, None]})[0][0, :, 0]
-    probabilities = np.exp(logits - logits.max(axis=0))
-    probabilities /= probabilities.sum(axis=0)
-    return [probabilities.T[own] for own in windows]
+    probabilities = classify(options.model, np.hstack(strips))
+    return [probabilities[own] for own in windows]

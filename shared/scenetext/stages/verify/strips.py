@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from scenetext.core.geometry import is_stack
+from scenetext.core.networks import network
 from scenetext.core.picture import Picture
 from scenetext.core.straighten import straighten
 
@@ -55,3 +56,11 @@ def strip_of(band: np.ndarray, width: float, shift: int = 0) -> tuple[np.ndarray
     start = min((columns - span) // 2 + shift, columns - span)
     centres = (start + WINDOW / 2 + STRIDE * np.arange(count)) / scale - BAND_MARGIN
     return squeezed[:, start : start + span], centres
+
+
+def classify(model: str, strip: np.ndarray) -> np.ndarray:
+    """(windows, 37) class probabilities along a strip."""
+    logits = network(model).run(None, {"strip": strip[None, None]})[0][0, :, 0]
+    odds = np.exp(logits - logits.max(axis=0))
+    probabilities: np.ndarray = (odds / odds.sum(axis=0)).T
+    return probabilities
