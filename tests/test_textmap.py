@@ -153,7 +153,7 @@ def scales_seen(pixels):
 
 
 def test_a_page_of_small_print_goes_straight_to_its_last_pass():
-    assert scales_seen(pictures.prose(760, 1000, 15).pixels) == [0.47, 1.38]
+    assert scales_seen(pictures.prose(760, 1000, 15).pixels) == [0.46, 1.38]
 
 
 @pytest.mark.parametrize("clockwise", [False, True])

@@ -17,7 +17,7 @@ Network = Callable[[np.ndarray], np.ndarray]
 Window = tuple[float, float, float, float]
 """Left, top, right, bottom in the full-size image."""
 
-_ALIGNMENT = 32
+ALIGNMENT = 32
 _TILE_PIXELS = 1024 * 1024
 _HALO = 64
 """Context that a tile shares with its neighbours. Tiles join as maps, so a seam cuts no word."""
@@ -49,7 +49,7 @@ class _Span(NamedTuple):
 
 
 def _spans(length: int, count: int) -> list[_Span]:
-    step = math.ceil(length / count / _ALIGNMENT) * _ALIGNMENT
+    step = math.ceil(length / count / ALIGNMENT) * ALIGNMENT
     return [
         _Span(
             start,
@@ -70,7 +70,7 @@ def _tiles(width: int, height: int) -> list[tuple[_Span, _Span]]:
 
 
 def _run_padded(network: Network, pixels: np.ndarray) -> np.ndarray:
-    below, right = (-side % _ALIGNMENT for side in pixels.shape[:2])
+    below, right = (-side % ALIGNMENT for side in pixels.shape[:2])
     if below or right:
         fill = cv2.mean(pixels[-1:] if below >= right else pixels[:, -1:])
         pixels = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_CONSTANT, value=fill)

@@ -10,7 +10,7 @@ import numpy as np
 from scenetext.core.patches import patches_of
 from scenetext.core.picture import Picture
 from scenetext.stages.textmap.channels import SMALL_TEXT, STRIDE, Channel
-from scenetext.stages.textmap.maps import Maps, Network, Window, compute_maps, logit
+from scenetext.stages.textmap.maps import ALIGNMENT, Maps, Network, Window, compute_maps, logit
 from scenetext.stages.textmap.options import TextmapOptions
 from scenetext.stages.textmap.sideways import has_steep_text, has_upright_rows, is_surer, turned
 from scenetext.stages.textmap.small_print import (
@@ -25,6 +25,7 @@ _FIRST_ENLARGEMENT = 1.5
 """The most that a small picture is enlarged for the first pass."""
 _FIRST_REDUCTION = 0.35
 """The most that a large one is reduced: 12 px text is then just big enough to be noticed."""
+_SNUG = 0.955
 _LARGE_TEXT = 48
 """Text thicker than this, in pixels as seen, is worth a coarser pass."""
 _BLOCK = 4
@@ -45,7 +46,10 @@ def first_scale(width: float, height: float, size: int) -> float:
     """`size` squared pixels for an ordinary photograph. A larger one may hold finer text, so it
     gets more, though not in proportion."""
     scale = size / math.sqrt(width * height)
-    return min(max(scale, math.sqrt(scale / 2), _FIRST_REDUCTION), _FIRST_ENLARGEMENT)
+    scale = min(max(scale, math.sqrt(scale / 2), _FIRST_REDUCTION), _FIRST_ENLARGEMENT)
+    # The network's input is padded to whole blocks, so a little less may save a row of them.
+    snug = (side * scale // ALIGNMENT * ALIGNMENT / side for side in (width, height))
+    return min((each for each in snug if each > _SNUG * scale), default=scale)
 
 
 def _shows_large_text(maps: Maps) -> bool:
