@@ -16,7 +16,7 @@ COLOR, VARIANCE, BACKGROUND, STROKE_WIDTH, INK_FIELDS = 0, 3, 6, 9, 10
 
 _TAKEN, _FLOODED, _MEASURED, _CLAIMED = 1, 2, 4, 8
 """Bits of the map of marks. The bit above `_CLAIMED` serves light regions."""
-_GLANCE, _STUDY = 128, 1024
+_GLANCE, _STUDY = 384, 1024
 """The most pixels to sample for a region's colour alone, and for its stroke width as well."""
 _MIN_AREA = 10
 _MAX_OFF_COLOR = 0.5
