@@ -56,6 +56,8 @@ def covered(pattern, page):
         (EMAIL, "to ann@example.\norg today", "ann@example. org"),
         (r"\d{16}", "card 4111 1111\n2222 3333 ends", "4111 1111 2222 3333"),
         (EMAIL, "to ann@example.org\ntoday or never", "ann@example.org"),
+        (r"GB\d\d( \d{4}){2,5}", "pay GB29 6016 1331\n9268 1955", "GB29 6016 1331 9268 1955"),
+        (r"John Smith|\bJohn\b", "to John\nSmith at home", "John Smith"),
         ("Name:.*", "Name: Ann Berg\nTown: Hull", "Name: Ann Berg"),
         # Too far
         (EMAIL, "no address at all", ""),

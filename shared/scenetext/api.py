@@ -8,7 +8,7 @@ from typing import Any, cast
 import numpy as np
 from PIL import Image
 
-from scenetext.core.errors import InputError
+from scenetext.core.errors import InputError, UsageError
 from scenetext.core.picture import Picture
 from scenetext.core.records import Record
 from scenetext.core.settings import Reading
@@ -48,6 +48,8 @@ class Detector:
 
         A large one is spread over `jobs` threads; 0 is one for each core.
         """
+        if jobs < 0:
+            raise UsageError(f"jobs is {jobs}, but must be 0 or more")
         with helper_threads((jobs or default_jobs()) - 1):
             return self._run(_only_task(image, self.recipe, self._reading))
 

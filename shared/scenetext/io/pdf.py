@@ -1,5 +1,6 @@
 """The pages of a PDF as a viewer shows them, with annotations and filled-in forms."""
 
+import base64
 import io
 import math
 import sys
@@ -22,6 +23,8 @@ _USUAL_DPI, _USUAL_PIXELS = 200, 25_000_000
 """A larger page is mostly a photograph stored at a pixel a point, and gets fewer dots an inch."""
 _ENCRYPTED = (pdfium.raw.FPDF_ERR_PASSWORD, pdfium.raw.FPDF_ERR_SECURITY)
 _CHUNK, _FLUSHED = 1 << 14, b"\0\0\xff\xff"
+_JPEG_END = b"\xff\xd9"
+"""Some writers leave it out. A second one does no harm, and does not mend a picture cut short."""
 _FLAT = 0.1
 """In points: the height of a letter that has no glyph."""
 _INVISIBLE = pdfium.raw.FPDF_TEXTRENDERMODE_INVISIBLE
@@ -79,6 +82,7 @@ def _lacks_letters(text: pdfium.PdfTextPage) -> bool:
         run = pdfium.raw.FPDFText_GetTextObject(text, index)
         return (
             min(right - left, top - bottom) < _FLAT
+            and pdfium.raw.FPDFText_GetFontSize(text, index) >= 1
             and pdfium.raw.FPDFFont_GetIsEmbedded(pdfium.raw.FPDFTextObj_GetFont(run)) == 0
             and pdfium.raw.FPDFTextObj_GetTextRenderMode(run) != _INVISIBLE
         )
@@ -88,26 +92,33 @@ def _lacks_letters(text: pdfium.PdfTextPage) -> bool:
 
 def _check_picture(picture: pdfium.PdfImage, name: str) -> None:
     """PDFium leaves blank, without a word, whatever it cannot decode."""
-    filters, is_decodable = picture.get_filters(), False
+    filters, is_decodable = picture.get_filters(), 0 in picture.get_px_size()
     try:
         if filters[-1:] == ["DCTDecode"]:
-            is_decodable = strict_jpeg(bytes(picture.get_data(decode_simple=True)), 1) is not None
-        elif filters == ["FlateDecode"]:
-            _check_deflated(bytes(picture.get_data()))
+            content = bytes(picture.get_data(decode_simple=True))
+            is_decodable = strict_jpeg(content + _JPEG_END, 1) is not None
+        elif filters in (["FlateDecode"], ["ASCII85Decode", "FlateDecode"]):
+            content = bytes(picture.get_data())
+            if len(filters) > 1:
+                content = base64.a85decode(content.strip(), adobe=True)
+            _check_deflated(content)
             is_decodable = True
         if not is_decodable:
-            picture.get_bitmap().close()
+            with closing(picture.get_bitmap()) as bitmap:
+                bitmap.warn_on_close = False
     except (ValueError, zlib.error, pdfium.PdfiumError) as error:
         raise InputError(f"{name}: damaged PDF: a picture on the page: {error}") from error
 
 
 def _check_deflated(content: bytes) -> None:
-    """Some writers flush the stream and never close it, which loses nothing."""
-    inflater = zlib.decompressobj()
-    for start in range(0, len(content), _CHUNK):
-        inflater.decompress(content[start : start + _CHUNK])
+    """Some writers leave out the checksum, or flush and never close, which loses nothing."""
+    inflater, checksum = zlib.decompressobj(-zlib.MAX_WBITS), 1
+    for start in range(2, len(content), _CHUNK):
+        checksum = zlib.adler32(inflater.decompress(content[start : start + _CHUNK]), checksum)
     if not inflater.eof and not content.rstrip(b"\r\n").endswith(_FLUSHED):
         raise ValueError("it ends early")
+    if len(stored := inflater.unused_data[:4]) == 4 and int.from_bytes(stored) != checksum:
+        raise ValueError("its checksum is wrong")
 
 
 @contextmanager

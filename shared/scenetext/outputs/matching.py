@@ -27,6 +27,7 @@ _NEUTRAL = "qz"
 """Letters that patterns for any letter or any character match, and others seldom do."""
 _ENDS_UNFINISHED = regex.compile(r"\w[_/=+\-]$|@$|://$")
 _STARTS_MIDWAY = regex.compile(r"@|[_/=.:\-][\w/]|\.$")
+_REST_OF_LINE = regex.compile(r"(?<!\\)\.[*+]")
 _LOOK_ALIKES = str.maketrans("©®‐‑–—−‘’", "@@-----''")
 _LOST_AT = regex.compile(r"(?<![\w./@+\-])(?!www\.)([\w.+\-]{2,})[a0oQG]([\w\-]{2,}\.[a-z]{2,})")
 """An address whose `@` was read as a letter. Addresses are what is most often hidden, and patterns
@@ -65,65 +66,69 @@ class _Spelling(NamedTuple):
         return {index for index, span in enumerate(self.spans) if span[0] < end and start < span[1]}
 
 
-class Matcher:
-    """Finds the words that match any of some patterns, or might if read better."""
+class _Pattern:
+    def __init__(self, source: str) -> None:
+        self._exact = compile_pattern(source)
+        self._loose = {
+            e: compile_pattern(f"(?:{source}){e}", ignore_case=True) for e in LEAST_EVIDENCE
+        }
+        self.may_wrap = not _REST_OF_LINE.search(source)
 
-    def __init__(self, patterns: Sequence[str]) -> None:
-        if "" in patterns:  # As from a shell variable that was never set.
-            raise UsageError("--match is empty, and would cover nothing")
-        self._exact = [compile_pattern(pattern) for pattern in patterns]
-        self._loose = [
-            {e: compile_pattern(f"(?:{pattern}){e}", ignore_case=True) for e in LEAST_EVIDENCE}
-            for pattern in patterns
-        ]
-
-    def words(
-        self, lines: Sequence[Sequence[Outlined]], picture: Picture, *, unsure: bool = False
-    ) -> list[Outlined]:
-        """Of lines in reading order. With `unsure`, also the words that could be anything."""
-        joins = [[_may_be_one(*pair, picture) for pair in pairwise(line)] for line in lines]
-        found = [self._places(line, own) for line, own in zip(lines, joins, strict=True)]
-        for at, (line, below) in enumerate(pairwise(lines)):
-            is_one = _part_at_mark(line[-1], below[0])
-            # Or a match that ends with its line, as one of `Name:.*` does, would run on.
-            if not is_one and (len(line) - 1 in found[at] or 0 in found[at + 1]):
-                continue
-            tail, head = line[-_WRAP_WORDS:], below[:_WRAP_WORDS]
-            between = [*joins[at][len(line) - len(tail) :], is_one, *joins[at + 1][: len(head) - 1]]
-            places = {place - len(tail) for place in self._places([*tail, *head], between)}
-            if {-1, 0} <= places:
-                found[at].update(
-                    len(line) + n for n in takewhile(places.__contains__, count(-1, -1))
-                )
-                found[at + 1].update(takewhile(places.__contains__, count()))
-        chosen = []
-        for line, own, places in zip(lines, joins, found, strict=True):
-            places |= {index for index, word in enumerate(line) if unsure and _is_unsure(word)}
-            chosen += [line[index] for index in sorted(_whole_tokens(places, own))]
-        return chosen
-
-    def _places(self, line: Sequence[Outlined], joins: Sequence[bool]) -> set[int]:
+    def places(self, line: Sequence[Outlined], joins: Sequence[bool]) -> set[int]:
         """Those of the words that match. `joins` says which neighbours may be one word."""
         texts = [unicodedata.normalize("NFC", word.text or "") for word in line]
         spaced = _Spelling.of(texts, [" "] * (len(line) - 1))
         mended = _Spelling.of(texts, ["" if is_joined else " " for is_joined in joins])
         closed = _Spelling.of([text.replace(" ", "") for text in texts], [""] * (len(line) - 1))
         restored = _LOST_AT.sub(r"\1@\2", mended.text.translate(_LOOK_ALIKES))
-        found: set[int] = set()
-        for exact, loose in zip(self._exact, self._loose, strict=True):
-            own = {
-                index
-                for spelling in (spaced, mended, mended._replace(text=restored))
-                for match in exact.finditer(spelling.text)
-                for index in spelling.words_in(*match.span())
-            }
-            for edits, pattern in loose.items():
-                for spelling in (mended, spaced) if edits else (mended, spaced, closed):
-                    # A word that a better match explains gives no reason to cover its neighbours.
-                    for words in _near_matches(pattern, spelling, LEAST_EVIDENCE[edits], own):
-                        own |= words
-            found |= own
+        found = {
+            index
+            for spelling in (spaced, mended, mended._replace(text=restored))
+            for match in self._exact.finditer(spelling.text)
+            for index in spelling.words_in(*match.span())
+        }
+        for edits, pattern in self._loose.items():
+            for spelling in (mended, spaced) if edits else (mended, spaced, closed):
+                # A word that a better match explains gives no reason to cover its neighbours.
+                for words in _near_matches(pattern, spelling, LEAST_EVIDENCE[edits], found):
+                    found |= words
         return _whole_tokens(found, joins)
+
+
+class Matcher:
+    """Finds the words that match any of some patterns, or might if read better."""
+
+    def __init__(self, patterns: Sequence[str]) -> None:
+        if "" in patterns:  # As from a shell variable that was never set.
+            raise UsageError("--match is empty, and would cover nothing")
+        self._patterns = [_Pattern(pattern) for pattern in patterns]
+
+    def words(
+        self, lines: Sequence[Sequence[Outlined]], picture: Picture, *, unsure: bool = False
+    ) -> list[Outlined]:
+        """Of lines in reading order. With `unsure`, also the words that could be anything."""
+        joins = [[_may_be_one(*pair, picture) for pair in pairwise(line)] for line in lines]
+        found: list[set[int]] = [set() for _ in lines]
+        for pattern in self._patterns:
+            for line, own, places in zip(lines, joins, found, strict=True):
+                places |= pattern.places(line, own)
+            for at, (line, below) in enumerate(pairwise(lines) if pattern.may_wrap else ()):
+                tail, head = line[-_WRAP_WORDS:], below[:_WRAP_WORDS]
+                between = [
+                    *joins[at][len(line) - len(tail) :],
+                    _part_at_mark(line[-1], below[0]),
+                    *joins[at + 1][: len(head) - 1],
+                ]
+                near = {place - len(tail) for place in pattern.places([*tail, *head], between)}
+                if {-1, 0} <= near:
+                    back = takewhile(near.__contains__, count(-1, -1))
+                    found[at].update(len(line) + step for step in back)
+                    found[at + 1].update(takewhile(near.__contains__, count()))
+        chosen = []
+        for line, own, places in zip(lines, joins, found, strict=True):
+            places |= {index for index, word in enumerate(line) if unsure and _is_unsure(word)}
+            chosen += [line[index] for index in sorted(_whole_tokens(places, own))]
+        return chosen
 
 
 def _whole_tokens(places: set[int], joins: Sequence[bool]) -> set[int]:

@@ -26,7 +26,9 @@ def last_turn(record: Record, stage: str) -> int:
     """Where in the record's `stages` the stage last ran."""
     turns = [index for index, entry in enumerate(record.stages) if entry["name"] == stage]
     if not turns:
-        raise InputError(f"{record.label}: run `{stage}` first, or give a --recipe that has it")
+        raise InputError(
+            f"{record.label}: run `{stage}` first, or give the image with a --recipe that has it"
+        )
     return turns[-1]
 
 

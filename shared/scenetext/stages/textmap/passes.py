@@ -12,7 +12,7 @@ from scenetext.core.picture import Picture
 from scenetext.stages.textmap.channels import SMALL_TEXT, STRIDE, Channel
 from scenetext.stages.textmap.maps import ALIGNMENT, Maps, Network, Window, compute_maps, logit
 from scenetext.stages.textmap.options import TextmapOptions
-from scenetext.stages.textmap.sideways import has_steep_text, has_upright_rows, is_surer, turned
+from scenetext.stages.textmap.sideways import is_surer, lies_on_its_side, turned
 from scenetext.stages.textmap.small_print import (
     fill_a_page,
     likely_print,
@@ -135,7 +135,7 @@ def scale_passes(network: Network, picture: Picture, options: TextmapOptions) ->
     overview = _overview(network, picture, scale, options.size)
     rows = stroke_rows(picture) if options.detail else np.zeros((0, 4))
     is_page = fill_a_page(rows, width * height)
-    if has_steep_text(overview) or (is_page and has_upright_rows(rows)):
+    if lies_on_its_side(overview, rows):
         turns = [turned(network, clockwise=each) for each in (False, True)]
         downward, upward = (_overview(each, picture, scale, options.size) for each in turns)
         network, overview = (

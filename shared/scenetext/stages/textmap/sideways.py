@@ -7,10 +7,12 @@ import numpy as np
 
 from scenetext.stages.textmap.channels import Channel
 from scenetext.stages.textmap.maps import Maps, Network
+from scenetext.stages.textmap.small_print import LONG_ROW
 
 _LEVEL_COSINE = 0.4
 _STEEP_SHARE = 0.4
-_ROW_RATIO = 3
+_CLEAR_LEAD = 400
+"""Pixels of rows."""
 _CERTAIN = 5.0
 _CLEARLY = 1.1
 """Clean text is found alike either way up. It is then taken to read downward, as a stack does."""
@@ -29,17 +31,16 @@ def turned(network: Network, *, clockwise: bool) -> Network:
     return run_turned
 
 
-def has_steep_text(overview: Sequence[Maps]) -> bool:
+def lies_on_its_side(overview: Sequence[Maps], rows: np.ndarray) -> bool:
+    """Long `stroke_rows` settle it, as the network is unsure how small print lies."""
+    widths, heights = (rows[:, 2:] - rows[:, :2]).T
+    level, upright = (sides[sides >= LONG_ROW].sum() for sides in (widths, heights))
+    if abs(level - upright) > max(_CLEAR_LEAD, (level + upright) / 2):
+        return bool(upright > level)
     cosines = np.concatenate(
         [maps.cells[Channel.COSINE][maps.cells[Channel.TEXT] > -1] for maps in overview]
     )
     return bool((abs(cosines) < _LEVEL_COSINE).sum() > _STEEP_SHARE * len(cosines))
-
-
-def has_upright_rows(rows: np.ndarray) -> bool:
-    """Of `stroke_rows`, which show how a page lies where its print is too small for the network."""
-    widths, heights = (rows[:, 2:] - rows[:, :2]).T
-    return bool(heights[heights > widths].sum() > _ROW_RATIO * widths[widths > heights].sum())
 
 
 def is_surer(overview: Sequence[Maps], than: Sequence[Maps]) -> bool:

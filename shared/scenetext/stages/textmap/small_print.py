@@ -2,6 +2,7 @@
 
 import math
 
+import cv2
 import numpy as np
 
 from scenetext.core.picture import Picture
@@ -13,7 +14,9 @@ _PLAIN_ROW = 6
 """Once a row is this thick as seen, the network can tell for itself if it is text."""
 _CLEAR_ROW = 12
 """And once it is this thick, its words need no closer look."""
-_LONG_ROW = 60
+LONG_ROW = 60
+_STARK = 60
+"""The deviation of grey levels in a row of print that was laid over a photograph."""
 _PAGE_SHARE = 0.025
 
 
@@ -35,11 +38,19 @@ def page_scale(rows: np.ndarray, doubled: float, least_last: float) -> float:
     return float(max(doubled, 0.9 * _CLEAR_ROW / usual, least_last))
 
 
+def _is_stark(picture: Picture, row: np.ndarray) -> bool:
+    return bool(cv2.meanStdDev(picture.view(1.0, row.tolist()).pixels)[1].max() > _STARK)
+
+
 def likely_print(rows: np.ndarray, picture: Picture, scale: float) -> np.ndarray:
     """Of the rows too thin to judge. In a photograph, most short ones are chance in a texture."""
     is_likely = [
         thickness * scale < _PLAIN_ROW
-        and (length >= _LONG_ROW or is_on_plain_ground(picture, row, thickness))
+        and (
+            length >= LONG_ROW
+            or _is_stark(picture, row)
+            or is_on_plain_ground(picture, row, thickness)
+        )
         for row, thickness, length in zip(rows, *_thickness_and_length(rows).tolist(), strict=True)
     ]
     return rows[np.flatnonzero(is_likely)]
