@@ -135,6 +135,16 @@ def test_a_damaged_picture_in_a_sound_pdf_is_an_error_and_not_a_blank(coding):
             pdf_tasks(pdf_of_picture(damaged, coding))[0].picture()
 
 
+@pytest.mark.parametrize("coding", ["DCTDecode", "FlateDecode", "JPXDecode"])
+def test_a_picture_that_lacks_only_its_trailer_is_whole_and_unremarked(coding, caplog):
+    grey, buffer = np.zeros((64, 64), np.uint8), io.BytesIO()
+    Image.fromarray(grey).save(buffer, "JPEG" if coding == "DCTDecode" else "JPEG2000")
+    content = {"FlateDecode": zlib.compress(grey)[:-4], "DCTDecode": buffer.getvalue()[:-2]}
+    pdf = pdf_of_picture(content.get(coding, buffer.getvalue()), coding)
+    assert ink_box(*pdf_tasks(pdf, dpi=72)) == (0, 0, 64, 64)
+    assert caplog.text == ""
+
+
 def test_a_deflated_picture_that_was_flushed_but_never_closed_is_whole():
     deflater = zlib.compressobj()
     content = deflater.compress(bytes(64 * 64)) + deflater.flush(zlib.Z_SYNC_FLUSH)

@@ -15,8 +15,10 @@ from scenetext.stages.textmap.maps import Maps, compute_maps, logit
 from scenetext.stages.textmap.options import TextmapOptions
 from scenetext.stages.textmap.passes import scale_passes
 from scenetext.stages.textmap.proposals import read_proposals
-from scenetext.stages.textmap.sideways import turned
+from scenetext.stages.textmap.sideways import lies_on_its_side, turned
+from scenetext.stages.textmap.small_print import likely_print
 from scenetext.stages.textmap.stage import _load
+from scenetext.stages.textmap.stroke_rows import stroke_rows
 from scenetext.training.textmap_targets import Target, draw_targets, labels_of
 
 
@@ -176,3 +178,22 @@ def test_a_page_on_its_side_loses_no_words(quarters):
     page = pictures.prose(700, 400, 15)
     words = scenetext.detect(np.rot90(page.pixels, quarters).copy(), "fast").words
     assert len(words) == pytest.approx(len(page.boxes), rel=0.03)
+
+
+def test_a_vertical_headline_does_not_turn_a_page():
+    pixels = np.full((800, 1000, 3), 255, np.uint8)
+    pixels[:, :220] = np.rot90(pictures.word("MUSEUM", 170, pixels[:220, :800].copy()).pixels)
+    pixels[50:250, 300:900] = pictures.prose(600, 200, 11).pixels
+    picture = Picture.of(pixels)
+    overview = [compute_maps(_load("textmap"), picture, 0.4, picture.bounds)]
+    assert lies_on_its_side(overview, np.zeros((0, 4)))
+    assert not lies_on_its_side(overview, stroke_rows(picture))
+
+
+def test_a_short_row_in_a_photograph_is_followed_if_it_is_stark_or_on_plain_ground():
+    pixels = pictures.noise(300, 100) // 2
+    pixels[20:26, 20:60:4] = pixels[20:26, 21:60:4] = 255
+    pixels[:, 200:] = 200
+    pixels[20:26, 230:270:2] = 150
+    rows = np.array([[20, 20, 60, 26], [100, 20, 140, 26], [230, 20, 270, 26], [20, 70, 120, 76]])
+    assert likely_print(rows, Picture.of(pixels), 0.4).tolist() == rows[[0, 2, 3]].tolist()
