@@ -181,13 +181,11 @@ def test_a_page_on_its_side_loses_no_words(quarters):
 
 
 def test_a_vertical_headline_does_not_turn_a_page():
-    pixels = np.full((800, 1000, 3), 255, np.uint8)
-    pixels[:, :220] = np.rot90(pictures.word("MUSEUM", 170, pixels[:220, :800].copy()).pixels)
-    pixels[50:250, 300:900] = pictures.prose(600, 200, 11).pixels
-    picture = Picture.of(pixels)
-    overview = [compute_maps(_load("textmap"), picture, 0.4, picture.bounds)]
-    assert lies_on_its_side(overview, np.zeros((0, 4)))
-    assert not lies_on_its_side(overview, stroke_rows(picture))
+    cells = np.zeros((len(Channel), 8, 8), np.float32)
+    cells[[Channel.TEXT, Channel.SINE]] = 1
+    headline, page = [Maps(cells, 0, 0, 0.4)], Picture.of(pictures.prose(600, 200, 11).pixels)
+    assert lies_on_its_side(headline, np.zeros((0, 4)))
+    assert not lies_on_its_side(headline, stroke_rows(page))
 
 
 def test_a_short_row_in_a_photograph_is_followed_if_it_is_stark_or_on_plain_ground():
