@@ -11,6 +11,7 @@ from scenetext.core.stage import model_path
 from scenetext.io.sources import load_picture
 from scenetext.stages.textmap.maps import sigmoid
 from scenetext.training.depthwise import DepthwiseConv2d
+from scenetext.training.optimiser import Muon
 from scenetext.training.textmap_export import from_onnx
 
 PICTURES = Path(__file__).parents[1] / "examples" / "pictures"
@@ -25,6 +26,22 @@ def test_the_fast_depthwise_gradients_are_torch_s_own(size, stride):
         for fast in (True, False)
     )
     torch.testing.assert_close(ours, theirs, rtol=1e-4, atol=1e-4)
+
+
+@pytest.mark.parametrize("shape", [(8, 24), (24, 8)])
+def test_our_muon_takes_the_steps_of_torch_s_own(shape):
+    torch.manual_seed(0)
+    ours, theirs = torch.ones(shape), torch.ones(shape)
+    optimisers = [
+        Muon([ours], lr=0.5),
+        torch.optim.Muon([theirs], lr=0.5, weight_decay=0.04, adjust_lr_fn="match_rms_adamw"),
+    ]
+    for _ in range(3):
+        ours.grad = theirs.grad = torch.randn(shape)
+        for optimiser in optimisers:
+            optimiser.step()
+    assert ours.std() > 0.1
+    torch.testing.assert_close(ours, theirs, rtol=0, atol=0.02)
 
 
 def test_fine_tuning_resumes_and_gives_a_usable_model(sh, tmp_path):

@@ -21,7 +21,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from scenetext.core.errors import InputError, UsageError
 from scenetext.io.output import open_output
-from scenetext.training.optimiser import Optimiser
+from scenetext.training.optimiser import Optimiser, has_bfloat16
 from scenetext.training.sets import check_model_is_new
 
 _USUAL_STEPS = 2000
@@ -102,12 +102,7 @@ def best_device(cuda: bool) -> torch.device:
 
 
 def mixed_precision(device: torch.device) -> torch.autocast:
-    """bfloat16, where the processor has it."""
-    if device.type == "cuda":
-        enabled = torch.cuda.is_bf16_supported()
-    else:
-        enabled = bool(torch.cpu._is_avx512_bf16_supported())
-    return torch.autocast(device.type, torch.bfloat16, enabled=enabled)
+    return torch.autocast(device.type, torch.bfloat16, enabled=has_bfloat16(device))
 
 
 @contextmanager

@@ -8,6 +8,40 @@ from torch import Tensor, nn
 
 _WEIGHT_DECAY = 0.04
 _LONGEST_GRADIENT = 3.0
+_MOMENTUM = 0.95
+
+
+def has_bfloat16(device: torch.device) -> bool:
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported()
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+def _orthogonal(update: Tensor) -> Tensor:
+    """By five of Jordan's Newton-Schulz steps, which bring each singular value near to 1."""
+    if len(update) > update.shape[1]:
+        return _orthogonal(update.T).T
+    rows = update.bfloat16() if has_bfloat16(update.device) else update
+    rows = rows / rows.norm().clamp(min=1e-7)
+    for _ in range(5):
+        gram = rows @ rows.T
+        rows = rows.addmm(gram.addmm(gram, gram, beta=-4.775, alpha=2.0315), rows, beta=3.4445)
+    return rows
+
+
+class Muon(torch.optim.Muon):
+    """torch's own always works in bfloat16, which takes most of a step on a processor without."""
+
+    def step(self) -> None:  # type: ignore[override]
+        (group,) = self.param_groups
+        for matrix in group["params"]:
+            momentum = self.state[matrix].setdefault("momentum_buffer", torch.zeros_like(matrix))
+            momentum.lerp_(matrix.grad, 1 - _MOMENTUM)
+            update = _orthogonal(matrix.grad.lerp(momentum, _MOMENTUM))
+            like_adamw = 0.2 * max(matrix.shape) ** 0.5
+            matrix.mul_(1 - group["lr"] * _WEIGHT_DECAY).sub_(
+                update, alpha=group["lr"] * like_adamw
+            )
 
 
 def _rows(filters: Tensor) -> Tensor:
@@ -39,9 +73,7 @@ class Optimiser:
             "adamw": torch.optim.AdamW(
                 groups, betas=(0.9, 0.99), weight_decay=_WEIGHT_DECAY, fused=True
             ),
-            "muon": torch.optim.Muon(
-                self._matrices, weight_decay=_WEIGHT_DECAY, adjust_lr_fn="match_rms_adamw"
-            ),
+            "muon": Muon(self._matrices),
         }
 
     def step(self, loss: Tensor, rate: float) -> None:

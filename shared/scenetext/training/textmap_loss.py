@@ -42,10 +42,9 @@ def _core_weights(logits: Tensor, targets: Tensor) -> Tensor:
     extra += _FALSE_WEIGHT * probability * (1 - near_text)
     weight = targets[:, Target.WEIGHT] * (1 + extra)
     on_lines = targets[:, Target.LINE] * targets[:, Target.CORE] > 0.5
-    for crop, line, said in zip(weight, on_lines, logits.detach(), strict=True):
-        if line.any():
-            crop[line & (said < said[line].quantile(_GAP_SHARE).clamp(max=0))] = 0
-    return weight
+    said = logits.detach().where(on_lines, torch.nan)
+    least = said.flatten(1).nanquantile(_GAP_SHARE, dim=1).clamp(max=0)
+    return weight.masked_fill(said < least[:, None, None], 0)
 
 
 def textmap_losses(maps: Tensor, targets: Tensor) -> dict[str, Tensor]:
