@@ -33,7 +33,7 @@ def labelled(tmp_path):
             (np.asarray(image)[..., 0] < 128).view(np.uint8)
         )
         for x in (200, 260):
-            ImageDraw.Draw(image).circle((x, 60), 12 + index, (20, 20, 20))
+            ImageDraw.Draw(image).circle((x, 60), 14 + index, (20, 20, 20))
         image.save(folder / f"{index}.png")
         row = f'{left} {top} {left + width} {top + height} "{text}"\n'
         (folder / f"gt_{index}.txt").write_text(row)
