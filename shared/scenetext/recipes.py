@@ -62,7 +62,10 @@ def _cold(cold: Values, rf_filter: Values, group_lines: Values) -> tuple[Step, .
 DEFAULT_RECIPE = "fused"
 RECIPES: dict[str, tuple[Step, ...]] = {
     "fused": (Step(TEXTMAP), *INSIDE_WORDS, Step(GROUP_LINES)),
-    "fast": (Step(TEXTMAP, {"size": 352, "detail": 0.7, "max_scale": 1.8}), Step(GROUP_LINES)),
+    "fast": (
+        Step(TEXTMAP, {"size": 352, "detail": 0.7, "max_scale": 1.8, "min_score": 0.94}),
+        Step(GROUP_LINES),
+    ),
     "stroke": (
         Step(SWT, {"blur": 0.85, "edge": 80.0, "max_width": 12}),
         Step(SCE, {"tolerance": 0.44, "growth": 6.0, "min_contrast": 16.0}),

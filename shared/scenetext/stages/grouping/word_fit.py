@@ -34,6 +34,8 @@ A longer shortfall more likely means that a character was not found."""
 _MARGIN = (0.1, 0.1)
 _LEAST_MARGIN = (1.5, 1.0)
 """Pixels, along and across. Round small print, people draw boxes a pixel or two off the ink."""
+_LOOSEST = 1.55
+"""For its margin a word counts as at most so many times as high as its ink."""
 _MOST_TURN = 9
 _LEGIBLE, _CERTAIN = 0.55, 0.99
 """Mean scores of characters that are trusted; and of those on clean ground, which have 1."""
@@ -111,16 +113,15 @@ def _with_characters(record: Record, inked: _Inked) -> Word:
 
 def _fitted(proposed: Extent, ink: Extent, size: float) -> Extent:
     """Each side moves out to the ink, or in to a margin round it."""
-    sides = []
+    sides, height = [], min(size, _LOOSEST * ink.height)
     for index, (side, edge) in enumerate(zip(proposed[1:], ink[1:], strict=True)):
         outward = 1 if index > 1 else -1
         room = outward * (side - edge)
         if room < 0:
             side = edge
         elif room < size * _SHORTFALL[index % 2]:
-            side = edge + outward * min(
-                room, max(size * _MARGIN[index % 2], _LEAST_MARGIN[index % 2])
-            )
+            margin = max(height * _MARGIN[index % 2], _LEAST_MARGIN[index % 2])
+            side = edge + outward * min(room, margin)
         sides.append(side)
     return Extent(proposed.angle, *sides)
 

@@ -41,7 +41,12 @@ class _Look(NamedTuple):
 
 
 _FIRST_LOOK = _Look(0.05, 0.04, 1)
-_MORE_LOOKS = _Look(0.06, 0.02, 0.75), _Look(0.05, 0, 1.35), _Look(0.18, 0.1, 1.05)
+_MORE_LOOKS = (
+    _Look(0.06, 0.02, 0.75),
+    _Look(0.05, 0, 1.35),
+    _Look(0.18, 0.1, 1.05),
+    _Look(0, -0.08, 1),
+)
 _SURE, _AGREED = 0.95, 0.7
 """The scores that end the looking: of the first look, and of a vote among several."""
 _LONG, _STEPS_EACH = 10, 3.6

@@ -28,10 +28,10 @@ class TextmapOptions:
         2.0, "The most to enlarge the picture. Raise it for text under 7 px high.", low=0.01, high=4
     )
     threshold: float = option(
-        0.43, "Raise it if words run together, and lower it if they break up.", low=0.01, high=0.99
+        0.42, "Raise it if words run together, and lower it if they break up.", low=0.01, high=0.99
     )
     min_score: float = option(
-        0.94, "Drop words that score less. Lower it to miss fewer.", low=0, high=1
+        0.93, "Drop words that score less. Lower it to miss fewer.", low=0, high=1
     )
     maps: bool = option(False, "Keep the first pass's maps, for `scenetext draw`.")
 

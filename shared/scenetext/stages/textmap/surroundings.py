@@ -16,13 +16,14 @@ _NEIGHBOUR_REACH = 0.5
 _AGREEMENT_BONUS = 0.6
 """What it gains if a pass at another scale finds it too, as that score grows through `_AGREED`."""
 _AGREED, _SAME_BOX = (0.6, 0.9), 0.6
-_PAGE_BONUS = 1.8
-"""What it gains on a plain ground, as the sure words around it grow through `_PAGE_WORDS`."""
-_PAGE_WORDS = (5, 12)
+_PAGE_BONUS = 3.0
+"""What it gains on a plain ground, as the sure words around it grow through `_NEAR_WORDS`, and
+those of all the passes through `_PAGE_WORDS`. A signpost has too few, so its arrows gain little."""
+_NEAR_WORDS, _PAGE_WORDS = (0, 3), (12, 30)
 _PAGE_REACH = 6
 """Like the other reach, in the thicknesses of each word of a pair."""
 _PAGE_CEILING = 0.96
-_PLAIN_SHARE = 0.65
+_PLAIN_SHARE = 0.55
 _PLAIN_LEVELS = 8
 _PLAIN_MARGIN = 3
 
@@ -81,7 +82,8 @@ def weigh_surroundings(proposals: list[Proposal], picture: Picture) -> None:
     )
     agreement = np.interp(_second_opinions(boxes, scales, scores), _AGREED, (0, _AGREEMENT_BONUS))
     bonus = (agreement + _NEIGHBOUR_BONUS * np.where(beside, 1, (around > 0) / 2)).tolist()
-    page_bonus = np.interp(around, _PAGE_WORDS, (0, _PAGE_BONUS)).tolist()
+    fullest = np.interp(np.count_nonzero(scores > _SURE), _PAGE_WORDS, (0, _PAGE_BONUS))
+    page_bonus = np.interp(around, _NEAR_WORDS, (0, fullest)).tolist()
     for index, proposal in enumerate(proposals):
         score = raised(proposal.score, bonus[index])
         if (
