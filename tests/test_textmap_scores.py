@@ -33,12 +33,14 @@ def gain(others, pixels=PAPER):
 
 
 def test_a_page_vouches_for_a_doubtful_word_only_on_a_plain_ground():
-    def cells():
-        places = [(x, y) for x in range(180, 420, 60) for y in (110, 150, 250, 290)]
+    def cells(*rows):
+        places = [(x, y) for x in range(180, 420, 60) for y in rows]
         return [proposal((x, y, x + 40, y + 16), 0.99) for x, y in places]
 
-    assert gain(cells()) == pytest.approx(2.0)
-    assert gain(cells(), pictures.foliage(600, 400)) == pytest.approx(0.2)
+    page, signpost = (20, 50, 80, 110, 150, 250, 290, 330), (150, 250, 290)
+    assert gain(cells(*page)) == pytest.approx(logit(0.96) - logit(0.6))
+    assert gain(cells(*page), pictures.foliage(600, 400)) == pytest.approx(0.2)
+    assert gain(cells(*signpost)) == pytest.approx(0.2)
     assert gain([]) == 0
 
 

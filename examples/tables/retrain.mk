@@ -37,7 +37,7 @@ $(BUILD)/first.onnx: $(LABELLED) $(SYNTH)
 
 $(MODELS)/textmap.onnx: $(BUILD)/first.onnx $(LABELLED) $(KOREAN) $(OTHERS) $(BUILD)/synth-more
 	scenetext train textmap --ignore-exif $(filter-out $<,$^) \
-		$(addprefix --share ,11 18 17 10 3 6 4 3 3 2 28) --start $< --steps 62000 --batch 16 --rate 0.001 --seed 1 -o $@
+		$(addprefix --share ,10 17 16 10 3 6 5 3 2 1 27) --start $< --steps 97000 --batch 16 --rate 0.001 --seed 1 -o $@
 	rm -f $@.checkpoint
 
 $(BUILD)/words.txt:
