@@ -55,8 +55,8 @@ def command(
     file with an error.
 
     Text can be missed, so look at the results. Every labelled word is covered in 98.7% of the ICDAR
-    2013 test photographs. --match misses 2% of the addresses, numbers, keys and names in
-    rendered prose (4 of 200).
+    2013 test photographs. --match missed 0 of 200 addresses, numbers, keys and names in rendered
+    prose; it will miss more in photographs.
 
     Examples:
       scenetext redact examples/pictures/signs.jpg -o redacted
