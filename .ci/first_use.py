@@ -1,4 +1,4 @@
-"""What a new user does, in an empty folder: the README's examples, then a folder and a clip."""
+"""What a new user does, in an empty folder: a folder, a clip and the README's examples."""
 
 import json
 import re
@@ -22,13 +22,6 @@ def expect(command: str, count: int) -> None:
         sys.exit(f"expected {count} records of at least 12 words")
 
 
-readme = Path(sys.argv[1]).read_text("utf-8")
-for language, code in re.findall(r"^```(\w+)\n(?!# Needs)(.*?)^```$", readme, re.M | re.S):
-    if language == "sh":
-        shell(code)
-    elif language == "python":
-        subprocess.run([sys.executable, "-c", code], check=True, stdout=subprocess.DEVNULL)
-
 shell("scenetext sample -o folder && rm folder/*.txt")
 picture = Image.open("folder/signs.jpg").convert("RGB").resize((640, 480))
 frames = [picture.rotate(0, translate=(step, 0)) for step in range(8)]
@@ -48,3 +41,11 @@ expect("scenetext detect clip.mp4 --recipe fast | scenetext track | tee tracked.
 shell("scenetext draw tracked.jsonl -o tracked.mp4")
 expect("scenetext detect clip.vob --recipe fast --start 0.2", 3)
 shell("scenetext redact folder -o redacted && scenetext erase clip.mp4 -o erased.mp4")
+
+# Last, since they use the clip.
+readme = Path(sys.argv[1]).read_text("utf-8")
+for language, code in re.findall(r"^```(\w+)\n(?!# Needs)(.*?)^```$", readme, re.M | re.S):
+    if language == "sh":
+        shell(code)
+    elif language == "python":
+        subprocess.run([sys.executable, "-c", code], check=True, stdout=subprocess.DEVNULL)
